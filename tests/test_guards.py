@@ -3,12 +3,14 @@
 import copy
 import re
 import sqlite3
+import sys
 import traceback
 from concurrent.futures import ProcessPoolExecutor
 from contextlib import closing, suppress
 from multiprocessing import get_context
 from pathlib import Path
 from types import SimpleNamespace
+from unittest.mock import Mock
 
 import numpy as np
 import pandas as pd
@@ -156,6 +158,24 @@ def test_a_file_is_tied_to_its_rows_and_settings(tmp_path):
     ]:
         with pytest.raises(hs.HushstatError, match=message):
             reopen()
+
+
+@pytest.mark.parametrize("hard_links", [True, False])
+def test_a_file_is_for_its_owner_alone_on_any_drive(tmp_path, monkeypatch, hard_links):
+    if not hard_links:
+        monkeypatch.setattr(Path, "hardlink_to", Mock(side_effect=PermissionError))
+    hs.Guard(TABLE, 5, path=tmp_path / "g").mean(x)
+    assert hs.Guard(TABLE, 5, path=tmp_path / "g").remaining == 4
+    (file,) = tmp_path.iterdir()
+    assert sys.platform == "win32" or file.stat().st_mode & 0o777 == 0o600
+
+
+@pytest.mark.parametrize("harm", [b'{"strategy\0', b'{"strategy\xff'])
+def test_damaged_settings_are_refused(tmp_path, harm):
+    hs.Guard(TABLE, 5, path=(path := tmp_path / "g"))
+    path.write_bytes(path.read_bytes().replace(b'{"strategy"', harm))
+    with pytest.raises(hs.HushstatError, match="damaged"):
+        hs.Guard(TABLE, 5, path=path)
 
 
 def test_version_1_stays_readable(tmp_path):

@@ -1,5 +1,6 @@
 """The ledger never overspends: not by rounding, not in a race, not in a crash."""
 
+import copy
 import multiprocessing
 import os
 import random
@@ -252,3 +253,16 @@ def test_a_full_disk_loses_no_charge(path, room):
     process.join()
     assert process.exitcode == 0
     check_survivor(path, receipts)
+
+
+def test_a_copy_shares_a_file_and_is_refused_without_one(path):
+    copy.deepcopy(hs.Ledger(path)).commit(charge(1))
+    assert hs.Ledger(path).budget().left == 0
+    with pytest.raises(hs.HushstatError, match="double its budget"):
+        copy.deepcopy(hs.Ledger(None))
+
+
+def test_a_tilde_is_the_home_folder(tmp_path, monkeypatch):
+    for name in ("HOME", "USERPROFILE"):
+        monkeypatch.setenv(name, str(tmp_path))
+    assert hs.Ledger("~/my.ledger").path == tmp_path / "my.ledger"

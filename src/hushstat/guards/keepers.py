@@ -10,12 +10,13 @@ from typing import Any
 
 import numpy as np
 
+from hushstat.database import Location
 from hushstat.errors import HushstatError
 from hushstat.guards.answers import Answer, Intervals, Verdict
 from hushstat.guards.arguments import count, risk, span
 from hushstat.guards.fresh import Fresh
 from hushstat.guards.holdout import fingerprint, lend, own, size
-from hushstat.guards.journal import Journal, Location, Records, afford
+from hushstat.guards.journal import Journal, Records, afford
 from hushstat.guards.models import Label, Loss, correct, scored
 from hushstat.guards.noise import Noise, integer_sums
 from hushstat.guards.queries import Query, RowsRefusalError
@@ -36,7 +37,8 @@ class _Keeper:
         self._rows, self._total, self._label = own(holdout), total, label
         settings["holdout"] = fingerprint(self._rows) if path else None
         first = {"settings": json.dumps(settings).encode(), "shuffle": token_bytes(16)}
-        self._journal = Journal(path, first)
+        self._journal = Journal(path)
+        self._journal.create(first)
         with self._journal.transaction() as records:
             stored, self._shuffle = json.loads(records.kept("settings")), records.kept("shuffle")
         for name, value in settings.items():

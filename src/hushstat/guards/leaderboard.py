@@ -89,7 +89,7 @@ class Leaderboard:
             raise HushstatError(f"{file} needs at least two rows.")
         texts = {"settings": {"strategy": "leaderboard"}, "rules": asdict(rules), "ids": list(ids)}
         first = {name: json.dumps(content).encode() for name, content in texts.items()}
-        if not Journal(path, first | {"labels": labels.astype("<f8").tobytes()}).is_new:
+        if not Journal(path).create(first | {"labels": labels.astype("<f8").tobytes()}):
             raise HushstatError(f"{path} exists already, and a guard must never start afresh.")
         return cls(path)
 
@@ -107,7 +107,7 @@ class Leaderboard:
             else:
                 result, spent = self._verdict(spent, scores, records.kept("best"))
                 if result != "not shown":
-                    records.keep("best", predictions.astype("<f8").tobytes())
+                    records.keep({"best": predictions.astype("<f8").tobytes()})
             records.spend(spent, [name, result if isinstance(result, str) else asdict(result)])
         return Entry(name, result)
 

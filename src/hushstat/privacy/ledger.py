@@ -1,20 +1,19 @@
 """The ledger's rules: a release is charged before it exists, and never beyond the total."""
 
 import json
-import os
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from fractions import Fraction
 from getpass import getuser
-from pathlib import Path
 from shlex import quote
 from sqlite3 import Connection
 
+from hushstat.database import Location
 from hushstat.errors import HushstatError
 from hushstat.privacy.accounting import cost_of, epsilon_covering, mu_of
 from hushstat.privacy.budget import Budget, BudgetError, Entry, figure, spell
-from hushstat.privacy.ledger_file import InMemory, OnDisk
+from hushstat.privacy.ledger_file import LedgerFile
 
 
 @dataclass(frozen=True)
@@ -32,20 +31,14 @@ class BaseLedger:
     """A total, its history, and each finished release as bytes. Users meet it as `hs.Ledger`."""
 
     def __init__(
-        self,
-        path: str | os.PathLike[str] | None,
-        *,
-        epsilon: float | None = None,
-        delta: float | None = None,
+        self, path: Location, *, epsilon: float | None = None, delta: float | None = None
     ) -> None:
-        if not isinstance(path, str | os.PathLike | None) or path == "" or "\0" in str(path):
-            raise HushstatError(f"A ledger needs a file name, such as 'cps.ledger', not {path!r}.")
         if (epsilon is None) != (delta is None):
             raise HushstatError("A total needs both epsilon and delta, such as 1 and 1e-6.")
         if epsilon is not None and delta is not None:
             mu_of(epsilon, delta)  # a bad total leaves no file behind
-        self.path = None if path is None else Path(os.path.realpath(path))
-        self._database = OnDisk(self.path) if self.path else InMemory()
+        self._database = LedgerFile(path)
+        self.path = self._database.path
         if epsilon is None or delta is None:
             self.history()  # refuse a damaged file at once
         else:
