@@ -6,8 +6,9 @@ import sys
 from dataclasses import replace
 from io import StringIO
 from pathlib import Path
-from shlex import split
+from shlex import quote, split
 from shutil import copy
+from unittest.mock import Mock
 
 import numpy as np
 import pandas as pd
@@ -47,6 +48,26 @@ def test_release_then_show_then_regress(run):
     assert "classical only" in shown
     result = json.loads(run("ols new.json 'log(wage) ~ education' --format json"))
     assert result["coefficients"][1]["estimate"] == pytest.approx(0.076, abs=0.02)
+
+
+def test_the_bundled_schema_is_charged_in_the_current_folder(run, tmp_path):
+    schema = hs.Schema.load(CPS_SCHEMA)
+    hs.release(CPS_DATA, schema, epsilon=1, delta=1e-6, terms=["education"])
+    assert hs.Ledger.of(schema).path == tmp_path / "cps1988.ledger"
+    assert not list(CPS_SCHEMA.parent.glob("*.ledger"))
+    bundled = f"--schema {quote(str(CPS_SCHEMA))}"
+    assert "release 1" in run(f"budget {bundled}")
+    assert "does not fit" in run(f"{RELEASE} {bundled}", status=1)
+
+
+def test_both_parts_of_a_split_release_survive_a_full_disk(run, monkeypatch, capsys):
+    monkeypatch.setattr(hs.Release, "save", Mock(side_effect=hs.HushstatError("The disk is full.")))
+    command = f"{RELEASE} --terms education --confirm-out second.json"
+    assert "adding --confirm" in run(command, status=1)
+    with pytest.raises(SystemExit):
+        main(split(f"{command} --no-ledger"))
+    parts = capsys.readouterr().out.encode().split(b"\n\n")
+    assert [hs.Release.from_bytes(part).terms for part in parts] == [["education"]] * 2
 
 
 def test_the_demo_can_be_run_twice(run):
@@ -111,6 +132,9 @@ def test_names_stay_text(run, exact_release):
         (f"{RELEASE} --terms height", 1, "height"),
         (f"{RELEASE} --mechanism magic", 1, "magic"),
         (f"{RELEASE} --schema cps1988.csv", 1, "not valid TOML"),
+        (f"{RELEASE} --schema /", 1, "Cannot read the schema"),
+        (f"{RELEASE} --confirm-out ./new.json", 1, "different files"),
+        (f"guard status {'g' * 300}", 1, "too long"),
         ("demo --out cps.json", 1, "Cannot make the folder"),
     ],
 )

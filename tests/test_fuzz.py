@@ -354,3 +354,27 @@ def test_markup_stays_text_in_a_plot_and_a_summary(run):
     assert not ElementTree.parse("p.svg").findall(".//{*}img")
     assert "<img" in run("show", "r.json")
     assert "<img" not in hs.load("r.json").summary().as_html()
+
+
+def test_markup_stays_text_in_the_curators_commands(run):
+    y, g, level, person = (MARKUP + name for name in ("y", "g", "a", "id"))
+    data, schema = f"{MARKUP}.csv", f"{MARKUP}.toml"
+    with Path(data).open("w", encoding="utf-8", newline="") as file:
+        csv.writer(file).writerows([[y, g, person], *([5, "b", row] for row in range(99))])
+    assert "<img" in run("init", data, "--out", schema)
+    draft = Path(schema).read_text("utf-8")
+    assert draft.replace("\n", "").isprintable()
+    assert [*tomllib.loads(draft)["columns"]] == [y, g, person]
+
+    y, g, level, person = map(json.dumps, (y, g, level, person))
+    columns = f'{y}.bounds = [0, 1]\n{g}.levels = [{level}, "b"]'
+    written(schema, f"person = {person}\n[columns]\n{columns}")
+    assert run("check", data, "--schema", schema).count("Warning:") == 2
+    run("budget", "set", "--schema", schema, "--epsilon", "2", "--delta", "1e-6")
+    run("release", data, "--schema", schema, "--epsilon", "1", "--delta", "1e-6", "--out", MARKUP)
+    assert "<img" in run("budget", "--schema", schema)
+    assert "<img" in run("budget", "recover", "--schema", schema, "--out", MARKUP, "--force")
+    exported = json.loads(run("budget", "export", "--schema", schema, "--format", "json"))
+    assert exported["history"][-1]["data"].endswith(data)
+    cells = csv.reader(run("budget", "export", "--schema", schema).splitlines())
+    assert not any(cell.startswith(("=", "+", "-", "@")) for row in cells for cell in row)

@@ -10,6 +10,7 @@ from weakref import finalize
 
 from hushstat.analyst import Release
 from hushstat.errors import HushstatError
+from hushstat.examples import CPS_SCHEMA
 from hushstat.privacy.ledger import BaseLedger, Charge
 from hushstat.schema import Schema
 
@@ -30,9 +31,9 @@ class Ledger(BaseLedger):
 
     @staticmethod
     def of(schema: Schema) -> "Ledger":
-        """Return the schema's own ledger: beside its file, or else in memory while it lives."""
+        """Return the schema's own ledger: that of its file, or else in memory while it lives."""
         if path := checked_schema(schema).path:
-            return Ledger(ledger_beside(path))
+            return Ledger(default_ledger(path))
         with _in_memory_lock:
             if id(schema) not in _in_memory:  # by identity: equal schemas may describe other people
                 _in_memory[id(schema)] = Ledger(None)
@@ -47,7 +48,7 @@ class Ledger(BaseLedger):
         files = self.stored(number).split(SEPARATOR)
         if confirm and len(files) == 1:
             raise HushstatError("That release was not split, so it has no part for confirming.")
-        return Release.from_bytes(files[confirm], f"the release stored in {self.path}")
+        return Release.from_bytes(files[confirm], f"the release stored in {self.path or 'memory'}")
 
 
 LedgerChoice = Ledger | Literal["default"] | None
@@ -56,9 +57,14 @@ _in_memory: dict[int, Ledger] = {}
 _in_memory_lock = Lock()
 
 
-def ledger_beside(schema_file: Path) -> Path:
-    """Name a schema file's ledger, which is the same through any symbolic link."""
-    return schema_file.resolve().with_suffix(".ledger")
+def default_ledger(schema_file: Path) -> Path:
+    """Name a schema file's ledger: beside it, and the same through any symbolic link.
+
+    An installed package is no place for one, so the example's is in the current folder.
+    """
+    file = schema_file.resolve()
+    ledger = file.with_suffix(".ledger")
+    return Path.cwd() / ledger.name if file == CPS_SCHEMA.resolve() else ledger
 
 
 def charged(

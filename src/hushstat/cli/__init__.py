@@ -47,6 +47,9 @@ def main(arguments: Sequence[str] | None = None) -> NoReturn:
         sys.exit(app(arguments, prog_name="hushstat", standalone_mode=False) or 0)
     except HushstatError as error:
         _fail(str(error), status=1)
+    except OSError as error:  # such as a full disk behind `> file`, or too long a name
+        where = f": {error.filename}" if error.filename else ""
+        _fail(f"{error.strerror or error}{where}.", status=1)
     except typer.TyperException as error:
         _fail(error.format_message().replace("Value error, ", ""), status=2)
 

@@ -8,11 +8,9 @@ from typing import Annotated, Literal
 from typer import Argument, Context, Option, Typer
 
 import hushstat as hs
+from hushstat.cli.options import Delta, Force, LedgerFile, Out, protect
 
-SchemaFile = Annotated[Path | None, Option(help="The schema, whose ledger is beside it.")]
-LedgerFile = Annotated[Path | None, Option(help="A ledger file, instead of the schema's own.")]
-Out = Annotated[Path, Option(help="Where to write the release file.")]
-Force = Annotated[bool, Option("--force", help="Replace the output if it exists.")]
+SchemaFile = Annotated[Path | None, Option(help="The schema whose ledger to use.")]
 
 app = Typer(rich_markup_mode=None)
 
@@ -70,7 +68,7 @@ def show(schema: SchemaFile = None, ledger: LedgerFile = None) -> None:
 @app.command("set")
 def set_total(
     epsilon: Annotated[float, Option(help="For all releases together. Smaller is safer.")],
-    delta: Annotated[float, Option(help="The promise's slack: well under 1/rows, such as 1e-6.")],
+    delta: Delta,
     schema: SchemaFile = None,
     ledger: LedgerFile = None,
 ) -> None:
@@ -134,23 +132,15 @@ def recover(
     print(printable(f"Wrote {out}: {', '.join(recovered.terms)} at {recovered.guarantee}."))
 
 
-def protect(out: Path, *inputs: str | Path | None) -> None:
-    """Refuse an output that would replace an input, the ledger above all."""
-    if os.path.realpath(out) in [os.path.realpath(path) for path in inputs if path] or (
-        out.exists() and any(path and Path(path).exists() and out.samefile(path) for path in inputs)
-    ):
-        raise hs.HushstatError(f"{out} is one of the inputs: choose another name for --out.")
-
-
 def _locate(schema: Path | None, ledger: Path | None) -> Path:
-    from hushstat.charging import ledger_beside
+    from hushstat.charging import default_ledger
 
     if ledger:
         return ledger
     if schema is None:
         raise hs.HushstatError("Say which budget you mean, with --schema FILE or --ledger FILE.")
     hs.Schema.load(schema)  # a mistyped name must not look like an unspent budget
-    return ledger_beside(schema)
+    return default_ledger(schema)
 
 
 def _existing(path: Path) -> "hs.Ledger":

@@ -6,13 +6,13 @@ from typing import TYPE_CHECKING, Annotated, Literal
 from typer import Argument, Option, Typer
 
 import hushstat as hs
+from hushstat.cli.options import Encoding
 
 if TYPE_CHECKING:
     from hushstat.guards.leaderboard import Leaderboard
 
 Board = Annotated[Path, Argument(help="The guard's file.")]
 Confidence = Annotated[float, Option(help="The chance that all the answers hold together.")]
-Encoding = Annotated[str, Option(help="The file's text encoding.")]
 
 MEANINGS = {
     "baseline": "the baseline, which later files must beat",

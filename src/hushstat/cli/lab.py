@@ -6,8 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Argument, Option, Typer
 
 from hushstat.cli.auditing import audit
-from hushstat.cli.budgeting import Force, protect
-from hushstat.cli.releasing import Scheduler
+from hushstat.cli.options import Force, Scheduler, protect
 from hushstat.cli.studying import study
 from hushstat.errors import HushstatError
 

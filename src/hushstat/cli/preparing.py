@@ -5,16 +5,10 @@ from pathlib import Path
 from shlex import join
 from typing import Annotated
 
-from typer import Argument, Option
+from typer import Option
 
 import hushstat as hs
-
-FORMATS = "CSV or TSV (also gzipped), Parquet, Stata, SPSS, SAS or Excel"
-
-Data = Annotated[str, Argument(metavar="DATA", help=f"The confidential table: {FORMATS}.")]
-SchemaFile = Annotated[Path, Option(help="The public codebook: a TOML file of bounds and levels.")]
-Encoding = Annotated[str, Option(help="The table's text encoding, such as cp1252.")]
-Sheet = Annotated[str | None, Option(help="The name of the Excel sheet to read.")]
+from hushstat.cli.options import Data, Encoding, SchemaFile, Sheet
 
 
 def init(
@@ -31,11 +25,11 @@ def init(
     if os.path.lexists(out):
         raise hs.HushstatError(f"{out} already exists: choose another name with --out.")
     write(out, draft_schema(data, encoding=encoding, sheet=sheet).encode(), overwrite=False)
-    options = ["--encoding", encoding] * (encoding != "utf-8") + (
-        ["--sheet", sheet] if sheet else []
-    )
+    command = ["hushstat", "check", data, "--schema", str(out)]
+    command += ["--encoding", encoding] if encoding != "utf-8" else []
+    command += ["--sheet", sheet] if sheet else []
     print(printable(f"Wrote {out}. Fill in its bounds and levels from the codebook, then run:"))
-    print(printable("  " + join(["hushstat", "check", data, "--schema", str(out), *options])))
+    print(printable(f"  {join(command)}"))
 
 
 def check(

@@ -1,29 +1,34 @@
 """The curator's command."""
 
+import os
 from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 from shlex import quote
 from typing import Annotated, Any
 
-from typer import Argument, Option
+from typer import Option
 
 import hushstat as hs
-from hushstat.cli.budgeting import Force, LedgerFile, Out, protect
-
-FORMATS = "CSV or TSV (also gzipped), Parquet, Stata, SPSS, SAS or Excel"
-
-Scheduler = Annotated[
-    str | None,
-    Option(metavar="ADDRESS", help="Work on this Dask cluster, which sees all the data."),
-]
+from hushstat.cli.options import (
+    Data,
+    Delta,
+    Encoding,
+    Force,
+    LedgerFile,
+    Out,
+    Scheduler,
+    SchemaFile,
+    Sheet,
+    protect,
+)
 
 
 def release(
-    data: Annotated[str, Argument(metavar="DATA", help=f"The confidential table: {FORMATS}.")],
-    schema: Annotated[Path, Option(help="The public codebook: a TOML file of bounds and levels.")],
+    data: Data,
+    schema: SchemaFile,
     epsilon: Annotated[float, Option(help="The privacy budget. Smaller is safer; 1 is common.")],
-    delta: Annotated[float, Option(help="The promise's slack: well under 1/rows, such as 1e-6.")],
+    delta: Delta,
     out: Out,
     confirm_out: Annotated[
         Path | None,
@@ -39,8 +44,8 @@ def release(
     classical: Annotated[
         bool, Option("--classical", help="Give up robust errors, for a little less noise.")
     ] = False,
-    encoding: Annotated[str, Option(help="The table's text encoding, such as cp1252.")] = "utf-8",
-    sheet: Annotated[str | None, Option(help="The name of the Excel sheet to read.")] = None,
+    encoding: Encoding = "utf-8",
+    sheet: Sheet = None,
     scheduler: Scheduler = None,
     ledger: LedgerFile = None,
     no_ledger: Annotated[
@@ -51,18 +56,17 @@ def release(
     """Turn a confidential table into a file that is safe to publish."""
     from hushstat.analyst.files import check_writable
     from hushstat.analyst.text import printable
-    from hushstat.charging import ledger_beside
+    from hushstat.charging import default_ledger
 
     if ledger and no_ledger:
         raise hs.HushstatError("Choose either --ledger or --no-ledger, not both.")
-    outs = [out, confirm_out] if confirm_out else [out]
-    if confirm_out and out.resolve() == confirm_out.resolve():
+    codebook, outs = hs.Schema.load(schema), [out, confirm_out] if confirm_out else [out]
+    if len(set(map(os.path.realpath, outs))) < len(outs):
         raise hs.HushstatError("--out and --confirm-out must be different files.")
     for path in outs:
         check_writable(path, overwrite=force)  # before any privacy is spent
-        protect(path, data, schema, ledger, ledger_beside(schema))
-    codebook = hs.Schema.load(schema)
-    account = None if no_ledger else ledger or ledger_beside(schema)
+        protect(path, data, schema, ledger, default_ledger(schema))
+    account = None if no_ledger else ledger or default_ledger(schema)
     options: dict[str, Any] = {
         "epsilon": epsilon,
         "delta": delta,
@@ -93,6 +97,7 @@ def _rescue(releases: "Sequence[hs.Release]", account: Path | None) -> str:
     """Hand over a release that is paid for but could not be written, and say where it is."""
     from hushstat.charging import SEPARATOR
 
+    split = len(releases) > 1
     content = SEPARATOR.join(published.to_bytes() for published in releases)
     if account:
         with suppress(hs.HushstatError):
@@ -100,6 +105,10 @@ def _rescue(releases: "Sequence[hs.Release]", account: Path | None) -> str:
             for entry in reversed(ledger.history()):
                 if entry.stored and ledger.stored(entry.release) == content:
                     command = f"budget recover {entry.release} --ledger {quote(str(account))}"
-                    return f"The release is safe: get it with `hushstat {command} --out FILE`."
-    print(content.decode(), end="")
-    return "The only copy of the release is printed above: save it as a file."
+                    also = ", and its second part by adding --confirm" if split else ""
+                    return (
+                        f"The release is safe: get it with `hushstat {command} --out FILE`{also}."
+                    )
+    print(*(published.to_bytes().decode() for published in releases), sep="\n", end="")
+    parts = "each of its two parts, which an empty line separates," if split else "it"
+    return f"The only copy of the release is printed above: save {parts} as a file."

@@ -5,7 +5,7 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from hushstat.cli.budgeting import Force
+from hushstat.cli.options import Force
 
 PAGE = Path("hushstat-studies.html")
 NAMES = "noise, 3.3, 4, 5.1, 5.2, 6.1, 6.2, fixed, memorising, vote, defences, freedman"
