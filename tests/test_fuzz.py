@@ -20,7 +20,6 @@ from hypothesis import strategies as st
 import hushstat as hs
 from hushstat.analyst import Guarantee, fileformat
 from hushstat.analyst.exports import Exhibit, as_json, fit_record
-from hushstat.analyst.new_rows import read_rows
 from hushstat.analyst.summaries import describe_columns
 from hushstat.cli import main
 from hushstat.lab import Plan
@@ -259,10 +258,6 @@ def written(name, text):
     return Path(name)
 
 
-def predicted(text):
-    return fit().predict(read_rows(written("rows.csv", text)))
-
-
 @pytest.mark.parametrize(
     ("mistake", "cause"),
     [
@@ -281,8 +276,10 @@ def predicted(text):
         (lambda: fit().lincom("x # + d"), "Cannot read"),
         (lambda: fit().lincom("x + ǂ99"), "Cannot read"),
         (lambda: fit().predict({"x": 1e300, "d": 0}, "confidence"), "too large to compute"),
-        (lambda: predicted("x,d,x\n1,2,3\n"), "one column called 'x'"),
-        (lambda: predicted("x;d\n1;2\n"), "'x;d'.*between commas"),
+        (lambda: fit().predict({"x": 1, "X": 2, "D": 3, " d": 4}), "one column called 'd'"),
+        (lambda: fit().predict({"x": {1, 2}, "d": [1, 2]}), "a list as long as"),
+        (lambda: hs.load(sample()), "Give a file name"),
+        (lambda: sample().save("a\0"), "Give a file name"),
         (lambda: Plan.load(written("p.toml", "n = " + "9" * 5000)), "not valid TOML"),
         (lambda: hs.Release.from_bytes(bytes(65 << 20)), "over 64 MiB"),
         (lambda: forged(triangle=["a"] * 100_000), "damaged at moments.triangle.0"),
@@ -296,9 +293,8 @@ def test_limits_and_past_failures_are_refused(mistake, cause, tmp_path, monkeypa
         mistake()
 
 
-def test_rows_to_predict_may_differ_in_letter_case(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    assert predicted("D, X\n2,1\n").to_dict() == {1: pytest.approx(fit().params @ [1, 1, 2])}
+def test_rows_to_predict_may_differ_in_letter_case():
+    assert fit().predict({"D": 2, " X": 1}).item() == pytest.approx(fit().params @ [1, 1, 2])
 
 
 MARKUP = "=1+1,<img src=x>&\\input{x}%$\\bad$\x1b[2J\u202e"

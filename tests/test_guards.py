@@ -50,6 +50,14 @@ def test_every_kind_of_holdout(kind, tmp_path):
     assert hs.VerdictGuard(holdout, 3, label=label).check(MODEL, 0.75, 0.85)
 
 
+def test_text_in_a_file_is_the_same_in_every_part(tmp_path, monkeypatch):
+    monkeypatch.setattr("hushstat.sources.delimited.PART_CHARACTERS", 50)
+    (tmp_path / "rows.csv").write_text("x,code\n" + "1,007\n" * 97 + "2, 007\n3,K1A\n4,\n")
+    guard = hs.FreshGuard(tmp_path / "rows.csv", [2])
+    answers = guard.means([lambda rows: rows["code"] == "007", lambda rows: rows["code"].isna()])
+    assert [answer.value for answer in answers] == [0.98, 0.01]
+
+
 @pytest.mark.parametrize("frame", [pd.DataFrame, pl.DataFrame])
 @pytest.mark.parametrize("last", ["dog", None])
 def test_labels_may_be_text_or_missing(frame, last):

@@ -91,3 +91,10 @@ def test_both_cures_from_the_command_line(tmp_path, capsys):
         with pytest.raises(SystemExit, match=r"^0$"):
             main([*map(str, words)])
     assert " ".join(capsys.readouterr().out.split()).count("chosen by a search") == 2
+
+
+@pytest.mark.parametrize("region", ["region", "C(region)", "C(region, Treatment('south'))"])
+def test_a_search_sees_through_the_spelling_of_a_term(exact_cps, region):
+    assert len(exact_cps.select(f"log(wage) ~ education + {region}").params) == 5
+    kept = exact_cps.select("log(wage) ~ education + region", keep=[region])
+    assert kept.model.formula == f"log(wage) ~ {region} + education"

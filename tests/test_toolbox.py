@@ -14,6 +14,7 @@ from test_cli import run  # noqa: F401
 
 import hushstat as hs
 from hushstat.inference import exact_moments
+from hushstat.moments import Clipping
 
 LEVELS = {"g": ["p", "q", "<b>r"], "h": ["no", "yes"]}
 SCHEMA = hs.Schema(
@@ -199,7 +200,49 @@ def test_the_command_line_reaches_every_tool(run, release):  # noqa: F811
         assert all(run(f"{command} --format {style}") for style in ("text", "csv", "latex", "html"))
         assert json.loads(run(f"{command} --format json"))
     Path("new.csv").write_text("x,g\n1,p,0\n")
-    assert "CSV file" in run(commands[0], status=1)
+    assert "Line 2 of new.csv has 3 fields" in run(commands[0], status=1)
+
+
+@pytest.mark.parametrize(
+    ("text", "encoding"),
+    [
+        ("x,g\n1.5,p\nNA,q\n-2,q\n", "utf-8"),
+        ("Größen;;\r\n\r\nG;note;X\r\np;a,b;1,5\r\nq;;\r\nQ;;-2\r\n", "cp1252"),
+        ("x\tg\n1.5\tp\n\n-2\tq", "utf-16"),
+    ],
+)
+def test_rows_to_predict_are_read_as_people_save_them(run, release, text, encoding):  # noqa: F811
+    release.save("r.json")
+    Path("new.csv").write_bytes(text.encode(encoding))
+    command = f"ols r.json 'y ~ x + g' --predict new.csv --encoding {encoding} --format json"
+    found = {row["row"]: row["estimate"] for row in json.loads(run(command))["predictions"]}
+    first, third = release.ols("y ~ x + g").predict({"x": [1.5, -2], "g": ["p", "q"]})
+    assert found == pytest.approx({1: first, 2: None, 3: third})
+
+
+@pytest.mark.parametrize("interval", ["confidence", "prediction"])
+def test_without_an_intercept_zeros_predict_zero(rows, release, interval):
+    new = pd.DataFrame({"x": [0, 1]})
+    expected = smf.ols("y ~ x - 1", rows).fit().get_prediction(new)
+    found = release.ols("y ~ x - 1", "classical").predict(new, interval)
+    assert_allclose(found[["low", "high"]], expected.conf_int(obs=interval == "prediction"))
+
+
+def test_hypotheses_are_spelled_out_in_full(release):
+    fit = release.ols("y ~ g + I(z1 > 0)")
+    assert fit.lincom("g - 1").index[0] == "g[T.q] - 1"
+    design = hs.Schema(SCHEMA.columns, ["y", "I(x >= 0)"]).design()
+    x = np.linspace(-1, 1, 50)
+    fit = replace(release, design=design, moments=exact_moments(np.array([x, x >= 0])))
+    assert fit.ols("y ~ I(x >= 0)").wald_test("I(x >= 0)").hypothesis == "I(x >= 0) = 0"
+
+
+def test_a_table_keeps_the_cautions_of_its_fits(release):
+    clipped = replace(release, clipping=Clipping(people=90.0, noise=2.0))
+    page = hs.table(release.ols("y ~ x"), clipped.ols("y ~ x"), clipped.select("y ~ x"))
+    _, clipping, search = page.notes
+    assert clipping.startswith("(2), (3): Very unusual people")
+    assert search.startswith("(3): The regressors were chosen by a search")
 
 
 def misses(ignore_noise, trials=150):

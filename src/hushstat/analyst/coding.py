@@ -40,6 +40,11 @@ def stack(variables: Sequence[Variable], design: Design) -> Floats:
     return np.reshape([each.weights for each in variables], (-1, len(design.names) + 1))
 
 
+def short_name(term: str) -> str:
+    """Name a term as results and hypotheses do, without the C() around its factors."""
+    return ":".join(map(bare, expand(term)[0]))
+
+
 class Coder:
     """Turns terms into variables."""
 
@@ -74,7 +79,7 @@ class Coder:
                 released = {name: f for (name, _), f in zip(parts, factors, strict=True) if name}
                 weights[self._position(released, term)] += prod(sign for _, sign in parts)
             name = ":".join(name for name, _ in choice)
-            variables.append(Variable(name, ":".join(map(bare, expand(term)[0])), weights))
+            variables.append(Variable(name, short_name(term), weights))
         return variables
 
     def has_levels(self, factor: str) -> bool:

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from hushstat.analyst.pages import Page
-from hushstat.analyst.summaries import errors_used
+from hushstat.analyst.summaries import cautions, errors_used
 from hushstat.analyst.text import level, number
 from hushstat.errors import HushstatError
 
@@ -29,7 +29,7 @@ def table(*fits: Fit, names: Sequence[str] | None = None, alpha: float = 0.05) -
     grid += [
         ["Method", *(fit.method for fit in fits)],
         ["Observations (about)", *(f"{fit.nobs:,}" for fit in fits)],
-        ["R-squared", *("" if fit.model.instruments else f"{fit.rsquared:.3f}" for fit in fits)],
+        ["R-squared", *map(_rsquared, fits)],
         ["Covariance type", *map(errors_used, fits)],
         ["Privacy (epsilon)", *(f"{fit.release.guarantee.epsilon:g}" for fit in fits)],
         ["Privacy (delta)", *(f"{fit.release.guarantee.delta:g}" for fit in fits)],
@@ -39,7 +39,12 @@ def table(*fits: Fit, names: Sequence[str] | None = None, alpha: float = 0.05) -
         f"Standard errors in parentheses and {level(alpha)} intervals in brackets, counting both "
         f"sampling error and the noise added for privacy. {stars}."
     )
-    return Page.of("Private Regression Results", [grid], [note])
+    concerned: dict[str, list[str]] = {}
+    for name, fit in zip(tables, fits, strict=True):
+        for caution in cautions(fit):
+            concerned.setdefault(caution, []).append(name)
+    notes = [f"{', '.join(names)}: {caution}" for caution, names in concerned.items()]
+    return Page.of("Private Regression Results", [grid], [note, *notes])
 
 
 def plot(fits: Sequence[Fit], names: Sequence[str] | None, alpha: float) -> Figure:
@@ -61,6 +66,10 @@ def _tidy_tables(
     if not listed or len(names) != len(fits):
         raise HushstatError(f"Give a list of {len(fits)} different names, one for each fit.")
     return {str(name): fit.tidy(alpha) for name, fit in zip(names, fits, strict=True)}
+
+
+def _rsquared(fit: Fit) -> str:
+    return "" if fit.model.instruments or fit.searched else f"{fit.rsquared:.3f}"  # as in a summary
 
 
 def _cells(tidy: pd.DataFrame, term: str) -> tuple[str, str, str]:

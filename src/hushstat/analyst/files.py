@@ -4,6 +4,7 @@ import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from reprlib import repr as abridged
 from secrets import token_hex
 
 from hushstat.errors import HushstatError
@@ -11,15 +12,21 @@ from hushstat.errors import HushstatError
 PathLike = str | os.PathLike[str]
 
 
+def checked_path(path: object) -> Path:
+    if not isinstance(path, str | os.PathLike) or "\0" in str(path):
+        raise HushstatError(f"Give a file name, such as 'cps.release.json', not {abridged(path)}.")
+    return Path(os.path.expanduser(path))  # noqa: PTH111 (Path's raises for an unknown user)
+
+
 def check_writable(path: PathLike, *, overwrite: bool) -> None:
     """Raise now what `write` would raise later, when a privacy budget may have been spent."""
-    with _draft(Path(path), overwrite=overwrite) as draft:
+    with _draft(checked_path(path), overwrite=overwrite) as draft:
         draft.touch()
 
 
 def write(path: PathLike, content: bytes, *, overwrite: bool) -> None:
     """Write a draft beside `path`, and give it that name only once it is safely on disk."""
-    path = Path(path)
+    path = checked_path(path)
     with _draft(path, overwrite=overwrite) as draft:
         with draft.open("xb") as file:
             file.write(content)

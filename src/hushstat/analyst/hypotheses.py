@@ -13,7 +13,7 @@ from scipy.special import chdtrc, fdtrc
 
 from hushstat.analyst.models import Model
 from hushstat.analyst.text import printable
-from hushstat.arrays import Floats
+from hushstat.arrays import Flags, Floats
 from hushstat.errors import HushstatError
 from hushstat.inference import Regression, wald_statistic
 from hushstat.schema.columns import LARGEST
@@ -29,8 +29,13 @@ class Restrictions:
     labels: list[str]
     weights: Floats
     null: Floats
-    offset: Floats
-    """The constant in a plain sum, such as "a + 1", which belongs to its estimate."""
+    equations: Flags
+    """Which lines were written with an =, unlike a plain sum such as "a + 1"."""
+
+    @property
+    def offset(self) -> Floats:
+        """The constant in each plain sum, which belongs to its estimate."""
+        return np.where(self.equations, 0.0, -self.null)
 
 
 @dataclass(frozen=True, repr=False)
@@ -49,7 +54,8 @@ class WaldTest:
         df = len(claims.weights)
         if np.linalg.matrix_rank(claims.weights / np.abs(claims.weights).max(1)[:, None]) < df:
             raise HushstatError("These restrictions repeat or contradict each other: drop one.")
-        text = ", ".join(each if "=" in each else f"{each} = 0" for each in claims.labels)
+        written = zip(claims.labels, claims.equations, strict=True)
+        text = ", ".join(label if equation else f"{label} = 0" for label, equation in written)
         statistic = wald_statistic(fit, claims.weights, claims.null)
         if fit.robust:
             return cls(text, statistic, df, None)
@@ -87,7 +93,7 @@ def read_restrictions(texts: str | Sequence[str], model: Model) -> Restrictions:
         *(row for text in texts for row in reader.read(text)), strict=True
     )
     weights, constants = np.array(lines)[:, :-1], np.array(lines)[:, -1]
-    return Restrictions(list(labels), weights, -constants, np.where(equations, 0.0, constants))
+    return Restrictions(list(labels), weights, -constants, np.array(equations))
 
 
 class _Reader:
@@ -152,7 +158,7 @@ class _Reader:
         text = " + ".join(part.removeprefix("1*") for part in parts).replace("+ -1*", "- ")
         if equation:
             return f"{text} = {0 - line[-1]:g}"
-        return f"{text} + {line[-1]:g}" if line[-1] else text
+        return f"{text} {'-' if line[-1] < 0 else '+'} {abs(line[-1]):g}" if line[-1] else text
 
     def _sum(self, node: ast.expr) -> Floats:
         match node:

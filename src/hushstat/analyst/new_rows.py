@@ -1,56 +1,47 @@
 """The rows that an analyst wants predictions for: their own, and not confidential."""
 
-from collections.abc import Mapping
-from pathlib import Path
+from collections.abc import Mapping, Sequence
 from reprlib import repr as abridged
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from hushstat.analyst.coding import stack
-from hushstat.analyst.models import Model
+from hushstat.analyst.coding import Variable, stack
 from hushstat.arrays import Floats
 from hushstat.errors import HushstatError
 from hushstat.schema import MISSING, UNKNOWN, Categorical, Column, Design
 from hushstat.schema.columns import BLANKS, fold, plain_text
+from hushstat.schema.terms import Term
 
 
-def read_rows(path: Path) -> pd.DataFrame:
-    """Read a CSV file, leaving it to the codebook to say what each cell means."""
-    try:
-        with path.open("rb") as file:
-            # Read as a header, a name that comes twice would be renamed without a word.
-            cells = pd.read_csv(file, dtype=str, na_filter=False, header=None)
-    except OSError as error:
-        raise HushstatError(f"Cannot read {path}: {error.strerror}.") from None
-    except ValueError:
-        raise HushstatError(
-            f"Cannot read {path}: it must be a UTF-8 CSV file, with commas between cells "
-            "and a name for every column on its first line."
-        ) from None
-    return cells.iloc[1:].set_axis(cells.iloc[0].str.strip().tolist(), axis=1).rename_axis("row")
+def needed_columns(regressors: Sequence[Variable], design: Design) -> dict[str, Column]:
+    """Return the raw columns from which the regressors are worked out."""
+    names = {name for term in _terms(regressors, design) for name in term.columns}
+    return {name: column for name, column in design.schema.columns.items() if name in names}
 
 
-def code_rows(rows: pd.DataFrame | Mapping[str, Any], model: Model, design: Design) -> pd.DataFrame:
-    """Return the model's regressors for each row, all NaN where a cell that it needs is missing."""
-    frame, weights = _as_frame(rows), stack(model.regressors, design)
-    used = {name for name, column in zip(design.names, weights.T[1:], strict=True) if column.any()}
-    terms = [term for term in design.terms if used.intersection(term.names)]
+def code_rows(
+    rows: pd.DataFrame | Mapping[str, Any], regressors: Sequence[Variable], design: Design
+) -> pd.DataFrame:
+    """Return the regressors for each row, all NaN where a cell that they need is missing."""
+    frame, columns = _as_frame(rows), needed_columns(regressors, design)
+    cells = {name: _cells(frame, name, column) for name, column in columns.items()}
     z = np.zeros((len(design.names) + 1, len(frame)))
     z[0] = 1
-    cells = {
-        name: _cells(frame, name, design.schema.columns[name])
-        for name in sorted({name for term in terms for name in term.columns})
-    }
     complete = ~np.isnan([z[0], *cells.values()]).any(axis=0)
-    for term in terms:
+    for term in _terms(regressors, design):
         values = Design(design.schema, (term,)).code(cells, censor=False)[:, complete]
         if not np.isfinite(values).all():
             raise HushstatError(f"The term {term.name} is undefined or infinite for some rows.")
         z[np.ix_(np.add(design.positions(term.name), 1), complete)] = values
     z[:, ~complete] = np.nan
-    return pd.DataFrame((weights @ z).T, frame.index)
+    return pd.DataFrame((stack(regressors, design) @ z).T, frame.index)
+
+
+def _terms(regressors: Sequence[Variable], design: Design) -> list[Term]:
+    used = stack(regressors, design)[:, 1:].any(axis=0)
+    return [term for term in design.terms if used[design.positions(term.name)].any()]
 
 
 def _as_frame(rows: pd.DataFrame | Mapping[str, Any]) -> pd.DataFrame:
@@ -62,7 +53,7 @@ def _as_frame(rows: pd.DataFrame | Mapping[str, Any]) -> pd.DataFrame:
         )
     try:
         return pd.DataFrame(dict(rows) if any(map(np.ndim, rows.values())) else [dict(rows)])
-    except ValueError:
+    except (ValueError, TypeError):
         raise HushstatError(
             "Each column must be one value, or a list as long as the others."
         ) from None
@@ -82,8 +73,8 @@ def _heading(headings: list[str], name: str) -> str:
     ]
     if len(found) != 1:
         raise HushstatError(
-            f"The rows to predict for need one column called {name!r}, but have "
-            f"{abridged(headings)} (a file needs its names on the first line, between commas)."
+            f"The rows to predict for need one column called {name!r}, "
+            f"but have {abridged(headings)}."
         )
     return found[0]
 

@@ -3,7 +3,6 @@
 from collections.abc import Collection, Sequence
 from dataclasses import asdict, dataclass
 from functools import cached_property
-from pathlib import Path
 
 import pandas as pd
 
@@ -170,7 +169,7 @@ class Release:
 def load(path: files.PathLike) -> Release:
     """Read a release file."""
     try:
-        with Path(path).open("rb") as file:
+        with files.checked_path(path).open("rb") as file:
             return Release.from_bytes(file.read(fileformat.MAX_BYTES + 1), path)
     except OSError as error:
         raise HushstatError(f"Cannot read {path}: {error.strerror}.") from None

@@ -169,7 +169,8 @@ class Fit:
             raise HushstatError(f"interval must be 'confidence' or 'prediction', not {interval!r}.")
         if interval == "prediction" and self.model.instruments:
             raise HushstatError("A model with instruments has only interval='confidence'.")
-        alpha, coded = checked_alpha(alpha), code_rows(rows, self.model, self.release.design)
+        alpha = checked_alpha(alpha)
+        coded = code_rows(rows, self.model.regressors, self.release.design)
         if interval is None:
             return pd.Series(coded.to_numpy() @ self.regression.params, coded.index, dtype=float)
         known = coded.notna().all(axis=1).to_numpy()
@@ -239,8 +240,10 @@ class Fit:
 
     def _predicted(self, coded: Floats, interval: str, alpha: float) -> Floats:
         fit = self.regression
-        estimates = fit.combine(coded)
-        reach = np.abs(estimates.interval(alpha) - estimates.value)
+        value, reach = coded @ fit.params, np.zeros((2, len(coded)))
+        uncertain = coded.any(axis=1)  # with no intercept, a row of zeros predicts exactly 0
+        estimates = fit.combine(coded[uncertain])
+        reach[:, uncertain] = np.abs(estimates.interval(alpha) - estimates.value)
         if interval == "prediction":
             scatter = ratios.mean_squares(fit.moments, fit.residual)
             # An uncertain variance errs upward, since too small a one costs more coverage.
@@ -248,7 +251,7 @@ class Fit:
                 1 + len(fit.params) / fit.df
             )
             reach = np.hypot(reach, stdtrit(fit.df, alpha / 2) * np.sqrt(variance))
-        return estimates.value[:, None] + np.column_stack([0 * coded[:, 0], -reach[0], reach[1]])
+        return np.column_stack([value, value - reach[0], value + reach[1]])
 
     def _diagnostics(self, alpha: float) -> dict[str, str]:
         """The summary's lines on the model as a whole."""

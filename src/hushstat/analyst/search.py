@@ -6,8 +6,10 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
+from hushstat.analyst.coding import short_name
 from hushstat.errors import HushstatError
 from hushstat.schema import Design, parse_formula
+from hushstat.schema.formula import expand, identity
 
 if TYPE_CHECKING:
     from hushstat.analyst.published import Release
@@ -48,11 +50,13 @@ def stepwise(
 
     def pvalue(term: str, terms: Sequence[str]) -> float:
         try:
-            return fit(terms).wald_test(term).pvalue
+            return fit(terms).wald_test(short_name(term)).pvalue
         except HushstatError:  # collinear with the terms already in
             return 1.0
 
     fit([])  # names any mistake in the outcome or the kept terms
+    kept = {identity(factors) for term in keep for factors in expand(term)}
+    candidates = [term for term in candidates if identity(expand(term)[0]) not in kept]
     chosen: list[str] = []
     visited = set()
     while frozenset(chosen) not in visited:
@@ -61,7 +65,7 @@ def stepwise(
         if inside and max(inside.values()) > 2 * threshold:
             chosen.remove(max(inside, key=inside.__getitem__))
             continue
-        others = [term for term in candidates if term not in (*keep, *chosen)]
+        others = [term for term in candidates if term not in chosen]
         outside = {term: pvalue(term, [*chosen, term]) for term in others}
         if outside and min(outside.values()) < threshold:
             chosen.append(min(outside, key=outside.__getitem__))

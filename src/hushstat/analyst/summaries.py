@@ -132,16 +132,20 @@ def _fit_notes(fit: Fit, tidy: pd.DataFrame, alpha: float) -> list[str]:
             "Tests and intervals allow for weak instruments (Anderson-Rubin), so they need no "
             "rule of thumb for the first-stage F, which also counts the privacy noise."
         )
-    if fit.searched:
-        notes.append(
-            "The regressors were chosen by a search, so intervals and p-values are widened to hold "
-            "for every model that it could have reached."
-        )
     if fit.cov_type == "classical":
         notes.append(
             "Classical errors assume independent rows, and residuals of equal variance throughout."
         )
-    return notes + _warnings(fit.release)
+    return notes + cautions(fit)
+
+
+def cautions(fit: Fit) -> list[str]:
+    """Return what a reader must be told wherever a fit's figures are shown."""
+    search = (
+        "The regressors were chosen by a search, so intervals and p-values are widened to hold "
+        "for every model that it could have reached."
+    )
+    return [search] * fit.searched + _warnings(fit.release)
 
 
 def _warnings(release: Release) -> list[str]:

@@ -3,11 +3,15 @@
 from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import TYPE_CHECKING, Annotated, Literal
 
 from typer import Argument, Option
 
 import hushstat as hs
+from hushstat.cli.options import Encoding, Sheet
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 ReleaseFile = Annotated[Path, Argument(metavar="RELEASE", help="A file from `hushstat release`.")]
 Style = Annotated[
@@ -35,11 +39,13 @@ def _regression(method: str, purpose: str) -> Callable[..., None]:
         lincom: Annotated[
             list[str] | None, Option(help='Estimate a combination, such as "a + 2*b".')
         ] = None,
-        predict: Annotated[Path | None, Option(help="Predict for a CSV file's rows.")] = None,
+        predict: Annotated[Path | None, Option(help="Predict for a table's rows.")] = None,
         interval: Annotated[
             Literal["confidence", "prediction"],
             Option(help="With --predict: for the mean outcome, or for one new outcome."),
         ] = "confidence",
+        encoding: Encoding = "utf-8",
+        sheet: Sheet = None,
         style: Style = "text",
         plot: Annotated[
             Path | None, Option(help="Also save a coefficient plot: .png, .pdf or .svg.")
@@ -56,11 +62,11 @@ def _regression(method: str, purpose: str) -> Callable[..., None]:
         import pandas as pd
 
         from hushstat.analyst.exports import Exhibit, as_json, fit_record, records
-        from hushstat.analyst.new_rows import read_rows
 
-        release, rows = hs.load(file), read_rows(predict) if predict else None
+        release = hs.load(file)
         fits: list[hs.Fit] = [getattr(release, method)(t, cov_type=cov_type) for t in formulas]
         fits = [replace(fit, searched=True) if after_search else fit for fit in fits]
+        rows = _rows_to_predict(predict, fits, encoding, sheet) if predict else None
         several = len(fits) > 1
 
         def extras(fit: hs.Fit) -> dict[str, Exhibit]:
@@ -97,6 +103,23 @@ def _regression(method: str, purpose: str) -> Callable[..., None]:
 
     command.__name__, command.__doc__ = method, purpose
     return command
+
+
+def _rows_to_predict(
+    path: Path, fits: "list[hs.Fit]", encoding: str, sheet: str | None
+) -> "pd.DataFrame":
+    """Read the columns that the fits need, as a curator's table is read. Rows count from 1."""
+    import pandas as pd
+
+    from hushstat.analyst.new_rows import needed_columns
+    from hushstat.guards.reading import read_columns
+    from hushstat.sources.parts import Request
+
+    regressors = [regressor for fit in fits for regressor in fit.model.regressors]
+    if not (columns := needed_columns(regressors, fits[0].release.design)):
+        raise hs.HushstatError("With no regressors, the prediction for any row is the intercept.")
+    rows = read_columns(path, Request(columns, encoding=encoding, sheet=sheet)).to_pandas()
+    return rows.set_axis(pd.RangeIndex(1, len(rows) + 1, name="row"))
 
 
 def _description(method: str, heading: str, purpose: str) -> Callable[..., None]:

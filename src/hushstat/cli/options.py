@@ -26,12 +26,10 @@ Force = Annotated[bool, Option("--force", help="Replace the output if it exists.
 
 def protect(out: Path, *inputs: str | Path | None) -> None:
     """Refuse an output that would replace an input, the ledger above all."""
-    if any(_same_file(out, Path(path)) for path in inputs if path):
+    if any(_same_file(out, path) for path in inputs if path):
         raise HushstatError(f"{out} is one of the inputs: choose another name for --out.")
 
 
-def _same_file(first: Path, second: Path) -> bool:
-    try:
-        return first.samefile(second)
-    except OSError:  # a new ledger does not exist yet
-        return os.path.realpath(first) == os.path.realpath(second)
+def _same_file(*paths: str | Path) -> bool:
+    first, second = (Path(os.path.realpath(os.path.expanduser(path))) for path in paths)  # noqa: PTH111
+    return first == second or (first.exists() and second.exists() and first.samefile(second))

@@ -1,8 +1,6 @@
-"""Files for guards, read whole by the readers that releases use."""
+"""Holdouts and other small files, read whole by the readers that releases use."""
 
-from contextlib import suppress
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -10,26 +8,41 @@ import polars as pl
 from numpy.typing import NDArray
 
 from hushstat.errors import HushstatError
-from hushstat.schema import Column, Numeric
+from hushstat.schema import Categorical, Column, Numeric
 from hushstat.sources.cells import parse
 from hushstat.sources.files import file_parts, file_variables
 from hushstat.sources.identities import person_keys
 from hushstat.sources.parts import BadCellError, Request, as_text, bad_cell, locating
 
 _ANY_NUMBER = Numeric(0, 1)  # readers do not apply the bounds
+_ANY_TEXT = Categorical(["a", "b"])  # nor, to text, the levels
+
+
+def read_columns(path: Path, request: Request) -> pl.DataFrame:
+    """Return the requested columns' cells, as numbers or as text that is yet to be parsed."""
+    pieces = []
+    for part in file_parts(path, request):
+        with locating(part):
+            pieces.append(pl.DataFrame(dict(part.read(check=True))))
+    if not pieces:
+        raise HushstatError(f"{path} has no rows.")
+    return pl.concat(pieces, how="vertical_relaxed")
 
 
 def read_table(path: Path) -> pd.DataFrame:
     """Read every column: as numbers if all its cells are, or else as text."""
     names = [variable.name for variable in file_variables(path, Request({}))]
-    pieces = []
-    for part in file_parts(path, Request(dict.fromkeys(names, _ANY_NUMBER))):
-        with locating(part):
-            pieces.append(pl.DataFrame(dict(part.read(check=True))))
-    if not pieces:
-        raise HushstatError(f"{path} has no rows.")
-    columns = pl.concat(pieces, how="vertical_relaxed")
-    return pd.DataFrame({c.name: _typed(c) for c in columns}).dropna(how="all", ignore_index=True)
+    columns, texts = {}, []
+    for cells in read_columns(path, Request(dict.fromkeys(names, _ANY_NUMBER))):
+        try:
+            columns[cells.name] = parse(cells, cells.name, _ANY_NUMBER, lenient=False).values
+        except HushstatError:
+            columns[cells.name] = cells.to_numpy()
+            texts += [cells.name] if cells.dtype == pl.String else []
+    if texts:  # read as numbers, a code such as 007 may have become 7.0 in some parts of the file
+        for cells in read_columns(path, Request(dict.fromkeys(texts, _ANY_TEXT))):
+            columns[cells.name] = cells.str.strip_chars().replace("", None).to_numpy()
+    return pd.DataFrame(columns).dropna(how="all", ignore_index=True)
 
 
 def read_by_id(
@@ -61,9 +74,3 @@ def _expected(column: Column) -> str:
     if isinstance(column, Numeric):
         return "is not a plain number, such as 1234.5"
     return f"is not one of the classes ({', '.join(map(str, column.levels))})"
-
-
-def _typed(cells: pl.Series) -> NDArray[Any]:
-    with suppress(HushstatError):
-        return parse(cells, cells.name, _ANY_NUMBER, lenient=False).values
-    return cells.to_numpy()
