@@ -10,7 +10,7 @@ from scipy.stats import binom, norm
 import hushstat as hs
 from hushstat.guards.fresh import Fresh
 from hushstat.guards.noise import UNIT, Noise, integer_sums
-from hushstat.guards.verdict import STAKES, Spent, Tally, Verdicts, interval_cost
+from hushstat.guards.verdict import BINS, STAKES, Spent, Tally, Verdicts, interval_cost
 from hushstat.privacy.noise import SeededRandomness
 
 
@@ -105,6 +105,15 @@ def test_tallies_lose_little_wealth_and_never_gain():
     wealth = np.logaddexp.reduce(np.log1p(np.outer(STAKES, values / 0.595 - 1)).sum(1)) - log(32)
     assert Tally.of(values).exceeds(0.595, wealth - 0.1)
     assert not Tally.of(values).exceeds(0.595, wealth)
+
+
+def test_a_tally_shares_each_gain_between_its_two_neighbours():
+    new, old = np.random.default_rng(0).random((2, 70_001))
+    new[:9000], new[-2:], old[-2:] = old[:9000], [0, 1], [1, 0]  # ties, and both ends
+    tally, gains = Tally.of_gains(new, old), (1 + new - old) / 2
+    expected = [(1 - BINS * abs(gains - point)).clip(0).sum() for point in tally.points]
+    assert tally.counts == pytest.approx(expected, abs=1e-8)
+    assert tally.counts.sum() == pytest.approx(len(new), abs=1e-8)
 
 
 def test_check_is_charged_for_the_interval_it_gives():

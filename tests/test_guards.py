@@ -84,6 +84,12 @@ def test_ranges_clamping_and_missing_values():
     )
 
 
+@pytest.mark.parametrize("kind", [np.int8, np.float16, np.float32])
+def test_bounds_may_be_small_numpy_numbers(kind):
+    answer = hs.FreshGuard(TABLE, [1]).mean(x, bounds=(kind(-100), kind(100)))
+    assert answer.value == pytest.approx(0.5)
+
+
 def test_verdicts_follow_the_direction_of_the_score():
     guard = hs.VerdictGuard(TABLE, 9, label="y")
     good = SimpleNamespace(predict=lambda features: features["x"] > 0.3)
@@ -106,7 +112,12 @@ def test_rounds_get_disjoint_rows_across_restarts(tmp_path):
 
 
 @pytest.mark.parametrize(
-    "query", [lambda r: r["x"] > r["x"].mean(), lambda r: r["x"].rank(pct=True)]
+    "query",
+    [
+        lambda r: r["x"] > r["x"].mean(),
+        lambda r: r["x"].rank(pct=True),
+        lambda r: r["y"] == (X > 0.5),  # predictions made beforehand
+    ],
 )
 def test_queries_across_rows_are_refused_and_charged(query):
     guard = hs.Guard(TABLE, 5)
@@ -210,6 +221,7 @@ def test_version_1_stays_readable(tmp_path):
         lambda: hs.Guard(TABLE, 5, path="no/such/folder/g"),
         lambda: hs.Guard(TABLE, 5).mean("x"),
         lambda: hs.Guard(TABLE, 5).mean(x, bounds=(1, 0)),
+        lambda: hs.Guard(TABLE, 5).mean(x, bounds=(0, 10**400)),
         lambda: hs.Guard(TABLE, 5).mean(lambda rows: rows["x"].mean()),
         lambda: hs.Guard(TABLE, 5).means([x] * 6),
         lambda: hs.Guard(TABLE, 5).accuracy(MODEL),

@@ -1,7 +1,8 @@
 """Checks on what users declare. None of them looks at a row."""
 
+from contextlib import suppress
 from math import inf
-from numbers import Integral, Real
+from numbers import Real
 from typing import Any
 
 from hushstat.errors import HushstatError
@@ -27,11 +28,13 @@ def risk(confidence: Any) -> float:
 
 
 def span(ends: Any, name: str = "bounds") -> tuple[float, float]:
-    pair = isinstance(ends, tuple | list) and len(ends) == 2 and all(map(_is_number, ends))
-    if not (pair and 0 < ends[1] - ends[0] < inf):
-        raise HushstatError(f"{name} must be two finite numbers, the lower first, not {ends!r}.")
-    return float(ends[0]), float(ends[1])
+    if isinstance(ends, tuple | list) and len(ends) == 2 and all(map(_is_number, ends)):
+        with suppress(OverflowError):
+            low, high = map(float, ends)
+            if 0 < high - low < inf:
+                return low, high
+    raise HushstatError(f"{name} must be two finite numbers, the lower first, not {ends!r}.")
 
 
 def _is_number(value: object) -> bool:
-    return isinstance(value, Real | Integral) and not isinstance(value, bool)
+    return isinstance(value, Real) and not isinstance(value, bool)

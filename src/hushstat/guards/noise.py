@@ -16,6 +16,7 @@ from hushstat.privacy.noise import Randomness
 
 UNIT = 2**24
 """The integer that stands for 1. Integer sums leave no trace of a row in their rounding."""
+CHUNK = 2**15
 
 
 @dataclass(frozen=True)
@@ -78,6 +79,6 @@ def integer_sums(values: Floats | Flags) -> NDArray[np.int64]:
     return sums
 
 
-def chunks(rows: int, most: int = 2**15) -> list[slice]:
+def chunks(rows: int) -> list[slice]:
     """Cut rows into runs whose temporaries stay in the processor's cache."""
-    return [slice(start, start + most) for start in range(0, rows, most)]
+    return [slice(start, start + CHUNK) for start in range(0, rows, CHUNK)]

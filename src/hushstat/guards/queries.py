@@ -15,6 +15,15 @@ from hushstat.guards.holdout import Rows, lend, size
 RECHECKED_ROWS = 256
 TOLERANCE = 1e-5  # single-precision models round differently in batches of different sizes
 
+_WITHHELD = (
+    "The query failed with an error that could reveal the holdout and is withheld, so check that "
+    "it gives one number for every row, and debug it on the training data"
+)
+_ACROSS_ROWS = (
+    "A query's value on a row must depend on that row alone, so predict within the query, fit any "
+    "mean, rank or scaler on the training data, and leave out randomness"
+)
+
 
 class RowsRefusalError(HushstatError):
     """A refusal that depends on the rows. It says a little about them, so it is charged."""
@@ -30,20 +39,18 @@ class Query:
     is_loss: bool = False
 
     def run(self, rows: Rows) -> Floats | Flags:
-        values = self._values(rows)
+        values = self._values(rows, _WITHHELD)
         # Of some random rows, take the half that scored highest: their means and ranks are
         # unlike the holdout's, so that a query which uses either gives itself away.
         count = min(2 * RECHECKED_ROWS, len(values))
         drawn = np.random.default_rng().choice(len(values), count, replace=False)
         chosen = drawn[np.argsort(values[drawn], kind="stable")[count // 2 :]]
-        if not np.allclose(self._values(lend(rows, chosen)), values[chosen], 0, TOLERANCE):
-            raise RowsRefusalError(
-                "A query's value on a row must depend on that row alone, so fit any mean, rank "
-                "or scaler on the training data and leave out randomness"
-            )
+        again = self._values(lend(rows, chosen), _ACROSS_ROWS)
+        if not np.allclose(again, values[chosen], 0, TOLERANCE):
+            raise RowsRefusalError(_ACROSS_ROWS)
         return values
 
-    def _values(self, rows: Rows) -> Floats | Flags:
+    def _values(self, rows: Rows, refusal: str) -> Floats | Flags:
         outcome = self._attempt(lend(rows))
         if not isinstance(outcome, Exception):
             return outcome
@@ -54,10 +61,7 @@ class Query:
             raise HushstatError(
                 f"The query failed, at no cost, with {type(harmless).__name__}: {cause}."
             ) from harmless
-        raise RowsRefusalError(
-            "The query failed with an error that could reveal the holdout and is withheld, "
-            "so debug it on the training data"
-        )
+        raise RowsRefusalError(refusal)
 
     def _attempt(self, rows: Rows) -> Floats | Flags | Exception:
         """Return any error instead of raising it, so that no traceback is chained to it."""

@@ -11,11 +11,15 @@ from scipy.special import betainc, expit
 
 from hushstat.arrays import Flags, Floats
 from hushstat.guards.answers import Verdict
-from hushstat.guards.noise import chunks
+from hushstat.guards.noise import CHUNK, chunks
 
 STAKES = expit(np.linspace(-8, 5, 32))
 BINS = 512
 STEPS = 4  # of the grid, from the centre of a claim to either end
+
+# Rows take turns among copies of the bins, or each tie would wait for the addition before it.
+_LANES = 4
+_LANE_STARTS = np.arange(CHUNK) % _LANES * (BINS + 1)
 
 
 class Spent(NamedTuple):
@@ -61,15 +65,18 @@ class Tally(NamedTuple):
     def _binned(cls, pieces: Iterable[Floats]) -> Self:
         """Share each value from 0 to `BINS` between the nearest whole numbers, keeping its mean.
 
-        The logarithm is concave, so this can only lower the wealth.
+        The logarithm is concave, so this can only lower the wealth. The pieces are overwritten.
         """
-        counts, bins = np.zeros(BINS + 2), np.arange(BINS + 1)
+        rows, shares = np.zeros(_LANES * (BINS + 1), np.intp), np.zeros(_LANES * (BINS + 1))
         for piece in pieces:
             below = piece.astype(np.intp)
-            rows = np.bincount(below, minlength=len(bins))
-            moved_up = np.bincount(below, piece, len(bins)) - bins * rows
-            counts[:-1] += rows - moved_up
-            counts[1:] += moved_up
+            piece -= below
+            below += _LANE_STARTS[: len(piece)]
+            np.add.at(rows, below, 1)
+            np.add.at(shares, below, piece)
+        moved_up = shares.reshape(_LANES, -1).sum(0)
+        counts = rows.reshape(_LANES, -1).sum(0) - moved_up
+        counts[1:] += moved_up[:-1]
         return cls(np.flatnonzero(counts) / BINS, counts[counts != 0])
 
     def mirrored(self) -> "Tally":
