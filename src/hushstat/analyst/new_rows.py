@@ -40,8 +40,8 @@ def code_rows(
 
 
 def _terms(regressors: Sequence[Variable], design: Design) -> list[Term]:
-    used = stack(regressors, design)[:, 1:].any(axis=0)
-    return [term for term in design.terms if used[design.positions(term.name)].any()]
+    weights = stack(regressors, design)[:, 1:]
+    return [term for term in design.terms if weights[:, design.positions(term.name)].any()]
 
 
 def _as_frame(rows: pd.DataFrame | Mapping[str, Any]) -> pd.DataFrame:
