@@ -52,10 +52,16 @@ def test_every_kind_of_holdout(kind, tmp_path):
 
 def test_text_in_a_file_is_the_same_in_every_part(tmp_path, monkeypatch):
     monkeypatch.setattr("hushstat.sources.delimited.PART_CHARACTERS", 50)
-    (tmp_path / "rows.csv").write_text("x,code\n" + "1,007\n" * 97 + "2, 007\n3,K1A\n4,\n")
+    (tmp_path / "rows.csv").write_text("x,code\n" + "1,007\n" * 39 + "2, 007\n4,\n" + "3,K1\n" * 59)
     guard = hs.FreshGuard(tmp_path / "rows.csv", [2])
     answers = guard.means([lambda rows: rows["code"] == "007", lambda rows: rows["code"].isna()])
-    assert [answer.value for answer in answers] == [0.98, 0.01]
+    assert [answer.value for answer in answers] == [0.4, 0.01]
+
+
+def test_a_stray_word_among_numbers_is_refused(tmp_path):
+    (tmp_path / "rows.csv").write_text("x,y\n1,NA\n2,0\n3,#DIV/0!\n4,1\n5,\n")
+    with pytest.raises(hs.HushstatError, match=r"'y' of .* mostly numbers, but also '#DIV/0!'"):
+        hs.Guard(tmp_path / "rows.csv", 5)
 
 
 @pytest.mark.parametrize("frame", [pd.DataFrame, pl.DataFrame])

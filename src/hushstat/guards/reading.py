@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from hushstat.errors import HushstatError
 from hushstat.schema import Categorical, Column, Numeric
+from hushstat.schema.columns import BLANKS
 from hushstat.sources.cells import parse
 from hushstat.sources.files import file_parts, file_variables
 from hushstat.sources.identities import person_keys
@@ -38,7 +39,9 @@ def read_table(path: Path) -> pd.DataFrame:
             columns[cells.name] = parse(cells, cells.name, _ANY_NUMBER, lenient=False).values
         except HushstatError:
             columns[cells.name] = cells.to_numpy()
-            texts += [cells.name] if cells.dtype == pl.String else []
+            if cells.dtype == pl.String:
+                _refuse_spoilt_numbers(cells, path)
+                texts.append(cells.name)
     if texts:  # read as numbers, a code such as 007 may have become 7.0 in some parts of the file
         for cells in read_columns(path, Request(dict.fromkeys(texts, _ANY_TEXT))):
             columns[cells.name] = cells.str.strip_chars().replace("", None).to_numpy()
@@ -68,6 +71,18 @@ def read_by_id(
     for twin in all_ids.filter(pl.Series(person_keys(all_ids, id_name)[0]).is_duplicated()):
         raise HushstatError(f"{path} has the id {twin!r} more than once.")
     return all_ids, np.concatenate(values)
+
+
+def _refuse_spoilt_numbers(cells: pl.Series, path: Path) -> None:
+    """One cell such as #DIV/0! would make text of a column, which no prediction then equals."""
+    cells = cells.str.strip_chars()
+    filled = cells.filter(~cells.str.to_lowercase().is_in(list(BLANKS)))
+    words = filled.filter(filled.cast(pl.Float64, strict=False).is_null())
+    if 0 < len(words) < len(filled) / 2:
+        raise HushstatError(
+            f"The column {cells.name!r} of {path} holds mostly numbers, but also "
+            f"{words[0][:60]!r}: correct that, or read the file yourself and pass the table."
+        )
 
 
 def _expected(column: Column) -> str:
