@@ -13,6 +13,7 @@ from distributed import Client, LocalCluster, get_worker
 
 import hushstat as hs
 from hushstat.mechanisms.classic import unit_ball
+from hushstat.privacy import integers
 from hushstat.privacy.frame import Frame, People
 from hushstat.privacy.statistics import Gram
 from hushstat.sources import cluster, open_table
@@ -62,7 +63,7 @@ def exact(table, design, first=lambda: None):
 
     def work(block):
         first()
-        return Gram()(People(block, frame), None)
+        return integers.exact(Gram()(People(block, frame), None))
 
     return table.people, sum(table.map(work)).tolist()
 

@@ -6,7 +6,7 @@ import pytest
 from hushstat.blocks import Block
 from hushstat.errors import HushstatError
 from hushstat.schema import Categorical, Numeric, Schema
-from hushstat.sources import MemoryTable, frames, open_table, table
+from hushstat.sources import MemoryTable, frames, open_table, store, table
 
 COLUMNS = {
     "x": Numeric(0, 10, missing=[-9]),
@@ -61,10 +61,11 @@ FORMS = {
 }
 
 
-@pytest.fixture(params=["held", "streamed"])
+@pytest.fixture(params=["held", "on disk"])
 def _either_way(request, monkeypatch):
-    if request.param == "streamed":
-        monkeypatch.setattr(table, "HELD_CELLS", 0)
+    if request.param == "on disk":
+        monkeypatch.setattr(table, "CODED_CELLS", 0)
+        monkeypatch.setattr(store, "HELD_BYTES", 0)
         monkeypatch.setattr(frames, "PART_ROWS", 3)
 
 
@@ -75,7 +76,8 @@ def test_every_form_of_a_table_gives_the_same_numbers(form, tmp_path):
     assert opened.people == 3
     assert values(opened).tolist() == CODED
     assert all(opened.map(lambda block: block.rows <= 2 and block.values.flags.c_contiguous))
-    assert values(opened.sample(1 - 1e-12, np.random.default_rng(0))).tolist() == CODED
+    everyone = values(opened.sample(1 - 1e-12, np.random.default_rng(0)))
+    assert sorted(everyone.T.tolist()) == sorted(np.transpose(CODED).tolist())
 
 
 @pytest.mark.usefixtures("_either_way")
@@ -113,29 +115,29 @@ def test_a_damaged_file_or_an_empty_folder_is_refused(tmp_path):
         open_table(tmp_path / "t.parquet", DESIGN)
 
 
-def test_a_file_that_changes_between_passes_is_noticed(tmp_path, monkeypatch):
-    monkeypatch.setattr(table, "HELD_CELLS", 0)
+@pytest.mark.usefixtures("_either_way")
+def test_every_pass_sees_the_rows_that_were_checked(tmp_path):
     opened = open_table(saved(tmp_path / "t.csv", FRAME.write_csv), DESIGN)
     FRAME[1:].write_csv(tmp_path / "t.csv")
-    with pytest.raises(HushstatError, match="changed"):
-        values(opened)
+    assert values(opened).tolist() == CODED
 
 
 @pytest.mark.parametrize("lazy", [False, True])
-@pytest.mark.parametrize(("held_cells", "reserved"), [(10**6, 100), (0, 100), (0, 40_000)])
-def test_each_row_tosses_its_own_coin(held_cells, reserved, lazy, monkeypatch):
-    """From memory, from a new pass and from the reservoir. False alarms are rarer than 1e-5."""
-    rng = np.random.default_rng(0)
-    monkeypatch.setattr(np.random, "default_rng", lambda: rng)
-    monkeypatch.setattr(table, "HELD_CELLS", held_cells)
-    monkeypatch.setattr("hushstat.sources.reservoir.SIZE", reserved)
-    rows, rate = 2 * frames.PART_ROWS, 0.1
+@pytest.mark.parametrize("coded_cells", [0, 10**6])
+def test_each_row_tosses_its_own_coin(coded_cells, lazy, monkeypatch):
+    """False alarms are rarer than 1e-4."""
+    monkeypatch.setattr(table, "CODED_CELLS", coded_cells)
+    monkeypatch.setattr(store, "HELD_BYTES", 0)
+    rows, rate, rng = 2 * frames.PART_ROWS, 0.1, np.random.default_rng(0)
     frame = pl.DataFrame({"x": np.arange(rows)})
-    opened = open_table(frame.lazy() if lazy else frame, X, threads=1)
+    opened = open_table(frame.lazy() if lazy else frame, X)
     kept = values(opened.sample(rate, rng))[0]
-    assert len(set(kept)) == len(kept) == pytest.approx(rows * rate, abs=5 * (rows * rate) ** 0.5)
+    sd = (rows * rate * (1 - rate)) ** 0.5
+    assert len(set(kept)) == len(kept) == pytest.approx(rows * rate, abs=5 * sd)
     twins = np.isin(kept + frames.PART_ROWS, kept).sum()
     assert twins == pytest.approx(frames.PART_ROWS * rate**2, rel=0.15)
+    # A sample of a fixed size would let one person's arrival push another out.
+    assert np.std([opened.sample(rate, rng).people for _ in range(50)]) > sd / 2
 
 
 def test_a_sample_keeps_people_whole():

@@ -9,7 +9,7 @@ import statsmodels.api as sm
 from hushstat.errors import HushstatError
 from hushstat.inference import exact_moments, least_squares
 from hushstat.schema import Numeric, Schema
-from hushstat.sources import frames, memory, open_table, table
+from hushstat.sources import frames, memory, open_table, store, table
 
 DESIGN = Schema({"x": Numeric(0, 1e6)}, person="id").design()
 
@@ -20,10 +20,13 @@ def people(opened):
     return sorted(sorted(person.tolist()) for run in runs for person in run)
 
 
-@pytest.mark.parametrize("held_cells", [300, 10**6])
+@pytest.mark.parametrize("room", [0, 3000, 10**6])
 @pytest.mark.parametrize("form", ["frame", "csv", "parquet"])
-def test_shuffled_rows_reproduce_weighted_clustered_errors(form, held_cells, tmp_path, monkeypatch):
-    monkeypatch.setattr(table, "HELD_CELLS", held_cells)
+def test_shuffled_rows_reproduce_weighted_clustered_errors(form, room, tmp_path, monkeypatch):
+    monkeypatch.setattr(table, "CODED_CELLS", room // 10)
+    monkeypatch.setattr(store, "HELD_BYTES", room)
+    monkeypatch.setattr("hushstat.sources.people.HAND_ROWS", 4)
+    monkeypatch.setattr("hushstat.sources.people.SHARE_ROWS", 4)
     monkeypatch.setattr(frames, "PART_ROWS", 70)
     rng = np.random.default_rng(0)
     person, x, w = rng.integers(60, size=300), rng.normal(size=300), rng.uniform(0, 6, 300)

@@ -15,7 +15,7 @@ from hushstat.guards.noise import UNIT, integer_sums
 from hushstat.guards.queries import Query
 from hushstat.layout import Layout
 from hushstat.privacy.frame import Frame, People
-from hushstat.privacy.integers import RADIUS
+from hushstat.privacy.integers import RADIUS, exact, run_sums, totals
 from hushstat.privacy.statistics import FourthMoments, Gram, Masses, Sizes, Tails, Values
 from hushstat.privacy.wall import Wall
 from hushstat.sources import MemoryTable, open_table
@@ -56,7 +56,7 @@ class Silence:
 
 
 def total(statistic, block):
-    return statistic(People(block, FRAME), Heads())
+    return exact(statistic(People(block, FRAME), Heads()))
 
 
 def sums(table, *statistics):
@@ -83,7 +83,7 @@ def check_blocks(others, person, place, frame=FRAME, **kind):
     with np.errstate(all="ignore"):  # `sources` lets no NaN through, but the bound must not need it
         before, after = (People(block_of(some, **kind), frame) for some in (others, everyone))
         for statistic in STATISTICS:
-            change = statistic(after, Heads()) - statistic(before, Heads())
+            change = exact(statistic(after, Heads()) - statistic(before, Heads()))
             assert_within_sensitivity(statistic, change)
 
 
@@ -151,7 +151,7 @@ def test_the_same_holds_from_a_data_frame(
         table = open_table(data, design, block_rows=block_rows, threads=1)
         wall = Wall(table, design.layout, 1.0, Silence(Heads()))
         wall.add_up(frame, *STATISTICS)
-        return table.people, [total for _, total in wall._sums]
+        return table.people, [exact(total) for _, total in wall._sums]
 
     (few, old), (more, new) = measured(before), measured(after)
     assert more - few in (0, 1)
@@ -209,9 +209,9 @@ def test_sums_are_identical_in_any_order_block_size_and_thread_count():
     for block_rows, threads in [(150_000, 1), (32_768, 2), (1_001, 5)]:
         shuffled = rng.permutation(values, axis=1)
         table = MemoryTable.of(shuffled, block_rows=block_rows, threads=threads)
-        for statistic, exact in zip(statistics, expected, strict=True):
+        for statistic, whole in zip(statistics, expected, strict=True):
             parts = table.map(lambda block, statistic=statistic: total(statistic, block))
-            assert list(sum(parts)) == list(exact)
+            assert list(sum(parts)) == list(whole)
 
 
 def test_rows_inside_the_ellipsoid_keep_their_moments():
@@ -236,3 +236,15 @@ def test_the_wall_refuses_to_overspend():
     for share in (0.26, 0, -0.1):
         with pytest.raises(RuntimeError, match="share"):
             wall.count(share)
+
+
+@quickly
+@given(st.lists(st.integers(-(2**63), 2**63 - 1), min_size=1), st.integers(1, 2**25))
+def test_totals_add_up_as_python_integers_do(numbers, times):
+    digits = sum(totals(np.array([number]), times) for number in numbers)
+    assert exact(digits).tolist() == [sum(numbers) * times]
+
+
+def test_one_run_that_overflows_changes_no_other():
+    lines = np.array([[1, 2, 2**62, 2**62, 2**62, 3], [2**62, 5, 2**62, 2**62, 1, -4]])
+    assert run_sums(lines, np.array([0, 2, 5]))[:, ::2].tolist() == [[3, 3], [2**62 + 5, -4]]

@@ -24,7 +24,7 @@ def read_columns(path: Path, request: Request) -> pl.DataFrame:
     pieces = []
     for part in file_parts(path, request):
         with locating(part):
-            pieces.append(pl.DataFrame(dict(part.read(check=True))))
+            pieces.append(pl.DataFrame(dict(part.read())))
     if not pieces:
         raise HushstatError(f"{path} has no rows.")
     return pl.concat(pieces, how="vertical_relaxed")
@@ -55,7 +55,7 @@ def read_by_id(
     ids, values = [pl.Series(dtype=pl.String)], [np.empty(0)]
     for part in file_parts(path, Request({name: column}, id_name, encoding)):
         with locating(part):
-            raw = part.read(check=True)
+            raw = part.read()
             some_ids = pl.Series(raw[id_name])
             _, no_id = person_keys(some_ids, id_name)
             try:

@@ -15,6 +15,7 @@ from hushstat.mechanisms.calibration import Calibration
 from hushstat.mechanisms.ellipsoids import balanced, numeric_axes
 from hushstat.moments import Moments
 from hushstat.privacy.frame import Frame, People
+from hushstat.privacy.integers import exact
 from hushstat.privacy.statistics import Gram
 
 
@@ -80,7 +81,7 @@ def study_moments(
     """Run a classic mechanism on a table with one unweighted row a person."""
     frame, size = Frame.around(unit_ball(layout) * 1.0005), len(layout.low) + 1
     total = np.zeros(size * (size + 1) // 2, object)
-    for part in table.map(lambda block: Gram()(People(block, frame), rng)):
+    for part in table.map(lambda block: exact(Gram()(People(block, frame), rng))):
         total += part
     noisy = draw(Gram.matrix(total.astype(float) / Gram.unit), calibration, rng)
     constant = frame.columns[0]

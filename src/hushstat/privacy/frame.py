@@ -1,13 +1,14 @@
 """Coordinates in which the clipping ellipsoid is a ball, and people's vectors in them."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cached_property
+from typing import cast
 
 import numpy as np
 
 from hushstat.arrays import Floats, Indices, triangle
 from hushstat.blocks import Block
-from hushstat.privacy.integers import DIAGONAL, RADIUS, clip, packing, squared_lengths
+from hushstat.privacy.integers import DIAGONAL, RADIUS, clip, packing, run_sums, squared_lengths
 
 _EXTENT = 2**20  # a column's integer value at the edge of the ellipsoid, about
 _SATURATION = 2**30
@@ -56,13 +57,26 @@ class Frame:
 
 
 @dataclass(frozen=True)
+class _Once:
+    """A `cached_property` without the lock that, before Python 3.12, makes threads take turns."""
+
+    compute: Callable[["People"], Floats]
+
+    def __get__(self, people: "People | None", _: type) -> Floats:
+        if people is None:  # asked of the class, as by `help`
+            return cast(Floats, self)
+        value = vars(people)[self.compute.__name__] = self.compute(people)
+        return value
+
+
+@dataclass(frozen=True)
 class People:
     """A block seen through a frame. Statistics measured together share this work."""
 
     block: Block
     frame: Frame
 
-    @cached_property
+    @_Once
     def vectors(self) -> Floats:
         """Each person's row w or, with several rows, the packed Σ w wᵀ / RADIUS over them."""
         rows = self.frame.place(self.block)
@@ -74,17 +88,17 @@ class People:
     def clustered(self) -> bool:
         return self.block.starts is not None
 
-    @cached_property
+    @_Once
     def squares(self) -> Floats:
         return squared_lengths(self.vectors)
 
-    @cached_property
+    @_Once
     def sizes(self) -> Floats:
         """The Frobenius norm of each person's Σ w wᵀ before clipping, as a share of the limit."""
         relative = self.squares / RADIUS**2
         return np.sqrt(relative) if self.clustered else relative
 
-    @cached_property
+    @_Once
     def clipped(self) -> Floats:
         return clip(self.vectors, self.squares)
 
@@ -94,12 +108,12 @@ def outer_products(rows: Floats, starts: Indices | None = None) -> Floats:
     size = len(rows)
     left, _, _ = triangle(size)
     packed = np.empty((len(left), rows.shape[1] if starts is None else len(starts)))
-    # Integer sums are the same in any order. An overflow would garble only that one person.
     lines = rows if starts is None else rows.astype(np.int64)
     for index, first in enumerate(np.searchsorted(left, range(size))):
-        products = lines[index] * lines[index:]
-        if starts is not None:
-            products = np.add.reduceat(products, starts, axis=1)
-        packed[first : first + size - index] = products
+        some = packed[first : first + size - index]
+        if starts is None:
+            np.multiply(lines[index], lines[index:], out=some)
+        else:
+            some[:] = run_sums(lines[index] * lines[index:], starts)
     packed *= (packing(size) / (DIAGONAL * RADIUS))[:, None]
     return np.rint(packed, out=packed)

@@ -67,9 +67,9 @@ class FourthMoments(Statistic):
     unit = Gram.unit
 
     def __call__(self, people: People, coins: np.random.Generator) -> Totals:
-        chance = np.minimum(people.sizes / self.small, 1) ** 2
-        kept = np.flatnonzero(coins.random(len(chance)) < chance)
-        enlargement = 1 / np.sqrt(chance[kept])
+        relative = people.sizes / self.small
+        kept = np.flatnonzero(coins.random(len(relative)) < relative**2)
+        enlargement = 1 / np.minimum(relative[kept], 1)
         if people.clustered:
             parts = np.rint(people.clipped[:, kept] * enlargement)
         else:
@@ -89,7 +89,7 @@ class Sizes(Statistic):
     edges: Floats
 
     def __call__(self, people: People, coins: np.random.Generator) -> Totals:
-        return _tally(_bins(self.edges, people.sizes), len(self.edges) + 1)
+        return _histogram(self.edges, people.sizes)
 
 
 @dataclass(frozen=True)
@@ -111,7 +111,7 @@ class Tails(Statistic):
         axis, person = np.nonzero(along > self.edges[0])
         votes = np.floor(VOTE / np.sqrt(np.bincount(person)[person])) - 1
         bins = len(self.edges) + 1
-        cells = axis * bins + _bins(self.edges, along[axis, person])
+        cells = axis * bins + np.searchsorted(self.edges, along[axis, person])
         return totals(np.bincount(cells, votes, len(self.axes) * bins))
 
 
@@ -133,9 +133,7 @@ class Values(Statistic):
             values = values[
                 :, coins.integers(block.starts, np.append(block.starts[1:], block.rows))
             ]
-        bins = self.edges.shape[1] + 1
-        pairs = zip(self.edges, values, strict=True)
-        return np.concatenate([_tally(_bins(edges, line), bins) for edges, line in pairs])
+        return np.hstack([_histogram(*pair) for pair in zip(self.edges, values, strict=True)])
 
 
 @dataclass(frozen=True)
@@ -152,16 +150,11 @@ class Masses(Statistic):
             masses = np.ones(block.rows)
         if block.starts is not None:
             masses = np.add.reduceat(masses, block.starts)
-        return _tally(_bins(self.edges, masses), len(self.edges) + 1)
+        return _histogram(self.edges, masses)
 
 
-def _bins(edges: Floats, values: Floats) -> Indices:
-    """Return how many edges lie below each value."""
-    bins = np.zeros(len(values), np.uint8)
-    for edge in edges:  # faster than a search, for few edges
-        bins += (values > edge).view(np.uint8)
-    return bins.astype(np.intp)
-
-
-def _tally(cells: Indices, size: int) -> Totals:
-    return totals(np.bincount(cells, minlength=size), times=VOTE)
+def _histogram(edges: Floats, values: Floats) -> Totals:
+    """Count the values in each bin. One on an edge is in the bin below."""
+    ordered = np.sort(edges)  # with edges out of order, one value could change many counts
+    above = np.array([len(values), *(np.count_nonzero(values > edge) for edge in ordered), 0])
+    return totals(above[:-1] - above[1:], times=VOTE)

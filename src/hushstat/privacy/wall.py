@@ -12,7 +12,7 @@ from hushstat.arrays import Floats
 from hushstat.blocks import Block, Table
 from hushstat.layout import Layout
 from hushstat.privacy.frame import Frame, People
-from hushstat.privacy.integers import Totals, totals
+from hushstat.privacy.integers import Totals, exact, totals
 from hushstat.privacy.noise import Randomness
 from hushstat.privacy.statistics import VOTE, Statistic
 
@@ -81,7 +81,7 @@ class Wall:
             raise RuntimeError(f"asked for a share of {share:g} with {self.left:g} left")
         self._left -= Fraction(share)
         sd = sensitivity / (self.mu * sqrt(share))
-        noisy = total + totals(self._randomness.gaussian(sd * unit, len(total)))
+        noisy = exact(total + totals(self._randomness.gaussian(sd * unit, total.shape[1])))
         return Noisy(noisy.astype(float) / unit, sd)
 
 

@@ -70,7 +70,7 @@ class Design:
         quantities = (value for term in self.terms for value in term.quantities)
         with np.errstate(all="ignore"):
             for line, value in zip(values, quantities, strict=True):
-                line[:] = value.compute(cells, censor)
+                value.fill(line, cells, censor)
         return values
 
     def weights(self, cells: Cells) -> Floats | None:

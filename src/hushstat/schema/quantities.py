@@ -14,6 +14,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from hushstat.arrays import Floats
 from hushstat.errors import HushstatError
 from hushstat.schema.columns import LARGEST, Categorical, Column, Label, Numeric
 from hushstat.schema.syntax import spell
@@ -47,11 +48,25 @@ INEXACT = (np.power, np.log, np.log1p, np.log2, np.log10, np.exp)
 class Quantity:
     """One number for each row."""
 
-    compute: Callable[[Cells, bool], Any]
+    raw: Callable[[Cells, bool], Any]
     """Takes the cells, and whether to censor them."""
     low: float
     high: float
     indicator: bool = False
+    strays: bool = False
+    """Whether `raw` can be out of bounds."""
+
+    def compute(self, cells: Cells, censor: bool) -> Any:
+        values = np.asarray(self.raw(cells, censor), dtype=float)
+        return values.clip(self.low, self.high) if censor and self.strays else values
+
+    def fill(self, line: Floats, cells: Cells, censor: bool) -> None:
+        """Do as `line[:] = compute(...)` does, with no array in between."""
+        values = self.raw(cells, censor)
+        if censor and self.strays:
+            np.asarray(values, dtype=float).clip(self.low, self.high, out=line)
+        else:
+            line[:] = values
 
 
 def quantity(node: ast.expr, columns: Mapping[str, Column]) -> Quantity:
@@ -66,7 +81,7 @@ def quantity(node: ast.expr, columns: Mapping[str, Column]) -> Quantity:
         case ast.Name(written):
             name, column = look_up(written, columns)
             if isinstance(column, Numeric):
-                return _censored(lambda cells, _: cells[name], column.low, column.high)
+                return Quantity(lambda cells, _: cells[name], column.low, column.high, strays=True)
             raise HushstatError(
                 f"The column {written} is categorical, so compare it with a level, "
                 f"as in I({written} == {column.levels[1]!r})."
@@ -105,7 +120,7 @@ def look_up(written: str, columns: Mapping[str, Column]) -> tuple[str, Column]:
 
 def dummy(name: str, code: int, compare: np.ufunc = np.equal) -> Quantity:
     """Return the indicator of one level."""
-    return Quantity(lambda cells, _: compare(cells[name], code).astype(float), 0.0, 1.0, True)
+    return Quantity(lambda cells, _: compare(cells[name], code), 0.0, 1.0, True)
 
 
 def apply(function: np.ufunc, text: str, *parts: Quantity) -> Quantity:
@@ -125,27 +140,17 @@ def apply(function: np.ufunc, text: str, *parts: Quantity) -> Quantity:
         return function(*(part.compute(cells, censor) for part in parts))
 
     low, high = float(extremes.min()), float(extremes.max())
-    if function in INEXACT:
-        return _censored(compute, low, high)
     indicator = function is np.multiply and all(part.indicator for part in parts)
-    return Quantity(compute, low, high, indicator)
+    return Quantity(compute, low, high, indicator, strays=function in INEXACT)
 
 
 def _constant(number: float) -> Quantity:
     return Quantity(lambda *_: np.float64(number), number, number)
 
 
-def _censored(compute: Callable[[Cells, bool], Any], low: float, high: float) -> Quantity:
-    def within(cells: Cells, censor: bool) -> Any:
-        values = np.asarray(compute(cells, censor), dtype=float)
-        return values.clip(low, high) if censor else values
-
-    return Quantity(within, low, high)
-
-
 def _test(function: np.ufunc, a: Quantity, b: Quantity) -> Quantity:
     def compute(cells: Cells, censor: bool) -> Any:
-        return function(a.compute(cells, censor), b.compute(cells, censor)).astype(float)
+        return function(a.compute(cells, censor), b.compute(cells, censor))
 
     return Quantity(compute, 0.0, 1.0, True)
 

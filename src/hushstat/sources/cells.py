@@ -1,7 +1,7 @@
 """From stored columns to numbers and level codes. What a cell means depends on that cell alone."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -50,6 +50,10 @@ def parse(raw: Raw, name: str, column: Column, *, lenient: bool) -> Parsed:
 
 def take(cells: Cells, rows: slice | Indices) -> Cells:
     return {name: values[rows] for name, values in cells.items()}
+
+
+def joined(pieces: Sequence[Cells]) -> Cells:
+    return {name: np.concatenate([piece[name] for piece in pieces]) for name in pieces[0]}
 
 
 def length(columns: Mapping[str, Raw]) -> int:

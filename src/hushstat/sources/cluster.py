@@ -22,12 +22,13 @@ from hushstat.blocks import Block, Result, Table
 from hushstat.errors import HushstatError
 from hushstat.schema import Design
 from hushstat.schema.quantities import Cells
-from hushstat.sources.cells import complete_rows, length, take
+from hushstat.sources.cells import length
+from hushstat.sources.coding import coded
 from hushstat.sources.frames import frame_columns, is_instance
-from hushstat.sources.memory import BLOCK_ROWS, MemoryTable, merged, sampled
-from hushstat.sources.parts import Part, Raw, Request, find_columns, locating, reading
-from hushstat.sources.people import Gathered, share_of
-from hushstat.sources.reader import Reader, find_source
+from hushstat.sources.memory import MemoryTable, merged, sampled
+from hushstat.sources.parts import Part, Raw, Request, find_columns, reading
+from hushstat.sources.people import deal, gathered
+from hushstat.sources.reader import read_cells, table_parts
 
 if TYPE_CHECKING:
     from distributed import Client
@@ -103,8 +104,10 @@ def open_on_dask(
     read = partial(_read, design, _software())
     with _on_dask():
         if not is_dask_frame(data):
-            source, _ = find_source(data, request, progress=progress)
-            pieces = [_task(partial(read, part)).persist(scheduler=client) for part in source()]
+            pieces = [
+                _task(partial(read, part)).persist(scheduler=client)
+                for part in table_parts(data, request, progress=progress)
+            ]
             return _hold(pieces, design, client)
         client = client or _default_client()
         frames = data[_stored_names(data, request)].to_delayed()
@@ -166,12 +169,9 @@ class _Share:
 
     @classmethod
     def of(cls, design: Design, pieces: Sequence[Cells | HushstatError]) -> "_Share":
-        parsed, reader = [*map(_intact, pieces)], Reader(partial(iter, ()), design, BLOCK_ROWS, 1)
-        if design.schema.person is None:
-            blocks = [block for cells in parsed for block in reader.blocks(cells)]
-        else:
-            runs = Gathered.of(parsed).cut(BLOCK_ROWS)
-            blocks = [reader.block(run.cells, run.starts) for run in runs]
+        parsed = [*map(_intact, pieces)]
+        whole = parsed if design.schema.person is None else [gathered(parsed)]
+        blocks = [block for cells in whole for block in coded(cells, design)]
         hashes = (pl.DataFrame(dict(cells)).hash_rows().to_numpy() for cells in parsed)
         digest = sum(int(each.sum()) for each in hashes) % 2**64
         return cls(blocks, (sum(block.people for block in blocks), digest))
@@ -187,7 +187,7 @@ class _Partition:
     frame: Any
     done = 0.0
 
-    def read(self, *, check: bool) -> Mapping[str, Raw]:
+    def read(self) -> Mapping[str, Raw]:
         return frame_columns(self.frame, self.request.names)
 
     def locate(self, row: int) -> str:
@@ -202,8 +202,7 @@ def _read(design: Design, software: object, part: Part) -> Cells | HushstatError
                 "Every worker needs the same hushstat and Polars as this machine, "
                 "and the same kind of processor."
             )
-        with locating(part):
-            return complete_rows(part.read(check=True), design.schema)
+        return read_cells(part, design.schema)
     except HushstatError as refusal:
         return HushstatError(str(refusal))
 
@@ -231,10 +230,7 @@ def _changed() -> HushstatError:
 
 
 def _deal(piece: Cells | HushstatError, shares: int) -> list[Cells]:
-    """Send each row to the share that its person's key names."""
-    cells = _intact(piece)
-    share = share_of(cells, shares)
-    return [take(cells, np.flatnonzero(share == at)) for at in range(shares)]
+    return deal(_intact(piece), shares)
 
 
 def _sample(rate: float, block: Block) -> list[Block]:

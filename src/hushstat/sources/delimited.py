@@ -1,7 +1,7 @@
 """CSV files as people save them.
 
 Polars parses the cells. But it pads a short row, and can lose many rows to one stray quote, so
-the first pass holds each part to the format's grammar. How a row is read follows from the
+each part is first held to the format's grammar. How a row is read follows from the
 header and that row alone: were it guessed from the data, one person could change all the rest.
 """
 
@@ -14,7 +14,7 @@ from gzip import GzipFile
 from io import TextIOWrapper
 from itertools import islice
 from pathlib import Path
-from typing import NoReturn, TextIO
+from typing import TextIO
 
 import numpy as np
 import polars as pl
@@ -22,7 +22,9 @@ import polars as pl
 from hushstat.errors import HushstatError
 from hushstat.sources.headers import TITLE_LINES, Header, find_header, guess_header
 from hushstat.sources.parts import BadCellError, Raw, Request, Variable, reading
+from hushstat.sources.records import Records
 
+LINE_FEED, QUOTE = b"\n", b'"'
 PART_CHARACTERS = 1 << 22
 QUOTED_LINES = 10_000  # a quote that stays open for longer is taken to be unclosed
 TOTAL_WORDS = "(?i-u)total|sum|mean|average"
@@ -36,13 +38,12 @@ TOTALS = (
 class TextPart:
     where: str
     header: Header
-    text: str
+    text: bytes
     first_line: int
     done: float
 
-    def read(self, *, check: bool) -> Mapping[str, Raw]:
-        if check:
-            self._check_rows()
+    def read(self) -> Mapping[str, Raw]:
+        self._check_rows()
         commas = self.header.separator == ","
         if commas:
             with suppress(pl.exceptions.ComputeError):  # at the first cell such as NA
@@ -51,25 +52,22 @@ class TextPart:
         numbers = {name: columns[name] for name in self.header.numeric}
         if commas and not any(c.str.contains(",", literal=True).any() for c in numbers.values()):
             return columns
-        if check:
-            _check_decimal_marks(numbers, ",." if commas else ".,")
+        _check_decimal_marks(numbers, ",." if commas else ".,")
         decimal_comma = r"^(\s*[+-]?\d*),(\d+(?:[eE][+-]?\d+)?\s*)$"
         return columns | {n: c.str.replace(decimal_comma, "$1.$2") for n, c in numbers.items()}
 
     def locate(self, row: int) -> str:
-        record = next(islice(re.finditer(self.header.record, self.text), row, None))
-        return self._line(record.start())
+        return self._line(Records.of(self.text, self.header.separator).bounds[row])
 
     def _line(self, offset: int) -> str:
-        line = self.first_line + self.text.count("\n", 0, offset)
-        return f"Line {line} of {self.where}"
+        return f"Line {self.first_line + _count(LINE_FEED, self.text[:offset])} of {self.where}"
 
     def _parse(self, number: type[pl.DataType]) -> dict[str, pl.Series]:
         header = self.header
         types: dict[str, type[pl.DataType]] = {str(at): pl.String for at in range(header.width)}
         types |= {str(header.positions[name]): number for name in header.numeric}
         frame = pl.scan_csv(
-            f"{header.separator.join(types)}\n{self.text}".encode(),
+            f"{header.separator.join(types)}\n".encode() + self.text,
             separator=header.separator,
             schema=types,
             truncate_ragged_lines=True,  # only blank rows can be too long by now
@@ -78,37 +76,33 @@ class TextPart:
         return frame.select(chosen).collect().to_dict()
 
     def _check_rows(self) -> None:
-        if not self.header.fits(self.text):
-            self._explain()
-        # Each search is far quicker than the next, and only Python says where.
-        text = pl.Series([self.text]).str
-        found = (
-            not self.header.expects_totals
-            and text.contains(TOTAL_WORDS)[0]
-            and text.contains(TOTALS)[0]
-        )
-        if found and (total := re.search(TOTALS, self.text)):
-            raise HushstatError(f"{self._line(total.start())} is a row of totals: delete it.")
-
-    def _explain(self) -> NoReturn:
-        header, start = self.header, 0
-        good = re.compile(header.record)
-        while match := good.match(self.text, start):
-            start = match.end()
-        row = re.match(
-            rf"(?:{header.field}[{header.separator}])*{header.field}\n", self.text[start:]
-        )
-        if row is None:
+        separator, width = self.header.separator, self.header.width
+        records = Records.of(self.text, separator)
+        bounds, blanks = records.bounds, f" \t\n{separator}".encode()
+        for row in np.flatnonzero((records.fields != width) & (np.diff(bounds) > 1)):
+            if self.text[bounds[row] : bounds[row + 1]].strip(blanks):
+                fields = records.fields[row]
+                raise HushstatError(
+                    f"{self._line(bounds[row])} has {fields} field{'s' * int(fields > 1)} where "
+                    f"the header has {width}: "
+                    f"look for a note, a lost field, or an unquoted {separator!r} within a cell."
+                )
+        if bounds[-1] < len(self.text):
             raise HushstatError(
-                f"{self._line(start)} has an unclosed or stray quote: a field with a quote in it "
-                'must start and end with ", and double each one inside.'
+                f"{self._line(bounds[-1])} has an unclosed or stray quote: a field with a quote in "
+                'it must start and end with ", and double each one inside.'
             )
-        fields = re.sub(r'"[^"]*"', "", row[0]).count(header.separator) + 1
-        raise HushstatError(
-            f"{self._line(start)} has {fields} field{'s' * (fields > 1)} where the header has "
-            f"{header.width}: "
-            f"look for a note, a lost field, or an unquoted {header.separator!r} within a cell."
-        )
+        firsts = np.frombuffer(self.text, np.uint8)[bounds[:-1]]
+        if not self.header.expects_totals and firsts.tobytes().translate(None, b"+-.0123456789\n"):
+            self._check_totals()
+
+    def _check_totals(self) -> None:
+        # Each search is far quicker than the next, and only Python says where.
+        text = self.text.decode()
+        search = pl.Series([text]).str.contains
+        if search(TOTAL_WORDS)[0] and search(TOTALS)[0] and (total := re.search(TOTALS, text)):
+            line = self._line(len(text[: total.start()].encode()))
+            raise HushstatError(f"{line} is a row of totals: delete it.")
 
 
 def text_parts(path: Path, request: Request) -> Iterator[TextPart]:
@@ -151,25 +145,25 @@ def cut_text(
         file.readline()
     while text := _next_rows(file):
         yield TextPart(where, header, text, lines + 1, done())
-        lines += _count("\n", text)
+        lines += _count(LINE_FEED, text)
 
 
-def _next_rows(file: TextIO) -> str:
+def _next_rows(file: TextIO) -> bytes:
     """Read about a part's worth of text, and on to a line end that is outside quotes."""
-    pieces = [file.read(PART_CHARACTERS)]
-    quotes = _count('"', pieces[0])
+    pieces = [file.read(PART_CHARACTERS).encode()]
+    quotes = _count(QUOTE, pieces[0])
     for line in islice(file, QUOTED_LINES):
-        pieces.append(line)
+        pieces.append(line.encode())
         quotes += line.count('"')
         if quotes % 2 == 0:
             break
-    text = "".join(pieces)
-    return text + "\n" if text and text[-1] != "\n" else text
+    text = b"".join(pieces)
+    return text + LINE_FEED if text and not text.endswith(LINE_FEED) else text
 
 
-def _count(mark: str, text: str) -> int:
+def _count(mark: bytes, text: bytes) -> int:
     """Do as `text.count(mark)` does, four times as fast."""
-    return int(np.count_nonzero(np.frombuffer(text.encode(), np.uint8) == ord(mark)))
+    return int(np.count_nonzero(np.frombuffer(text, np.uint8) == ord(mark))) if mark in text else 0
 
 
 def _check_decimal_marks(numbers: Mapping[str, pl.Series], marks: str) -> None:

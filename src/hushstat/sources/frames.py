@@ -1,9 +1,8 @@
-"""Tables that have types already: pandas, Polars, Arrow and Parquet."""
+"""Tables that have types already: pandas, Polars and Arrow."""
 
 import sys
 from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass
-from math import inf
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -26,7 +25,7 @@ class FramePart:
     done: float
     file: Path | None = None
 
-    def read(self, *, check: bool) -> Mapping[str, Raw]:
+    def read(self) -> Mapping[str, Raw]:
         return self.columns
 
     def locate(self, row: int) -> str:
@@ -56,16 +55,12 @@ def frame_parts(columns: Mapping[str, Raw], rows: int) -> Iterator[FramePart]:
         yield FramePart(some, start, min((start + PART_ROWS) / rows, 1))
 
 
-def lazy_parts(
-    frame: pl.LazyFrame, wanted: Collection[str], file: Path | None = None
-) -> Iterator[FramePart]:
-    with reading(file or "the table", pl.exceptions.PolarsError):
-        header = frame.collect_schema().names()
-        found = find_columns(wanted, header, str(file or "The table"))
-        chosen = frame.select(pl.nth(at).alias(name) for name, at in found.items())
-        start, rows = 0, frame.select(pl.len()).collect().item() if file else inf
+def lazy_parts(frame: pl.LazyFrame, wanted: Collection[str]) -> Iterator[FramePart]:
+    with reading("the table", pl.exceptions.PolarsError):
+        found = find_columns(wanted, frame.collect_schema().names(), "The table")
+        chosen, start = frame.select(pl.nth(at).alias(name) for name, at in found.items()), 0
         for batch in chosen.collect_batches(chunk_size=PART_ROWS):
-            yield FramePart(batch.to_dict(), start, (start + batch.height) / max(rows, 1), file)
+            yield FramePart(batch.to_dict(), start, done=0)
             start += batch.height
 
 
@@ -82,9 +77,14 @@ def _from_pandas(series: "pd.Series[Any]") -> Raw:
     if series.dtype.kind in "biuf":  # nullable, sparse or backed by Arrow
         kind = series.dtype.type if series.dtype.kind == "f" else float
         return series.to_numpy(dtype=kind, na_value=np.nan)
+    if series.dtype == "category":
+        labels = _text(series.cat.categories.to_series()).append(pl.Series([None], dtype=pl.String))
+        return labels.gather(series.cat.codes.to_numpy())  # a missing cell's code is -1
+    return _text(series)
+
+
+def _text(series: "pd.Series[Any]") -> pl.Series:
+    """Spell each cell alone, so that none can change the type under which the others are read."""
     if series.dtype.kind in "mM":  # pandas would write every time of day if one cell has one
         series = series.astype(object).astype("string").str.removesuffix(" 00:00:00")
-    elif series.dtype == "category" and series.cat.categories.dtype.kind in "iu":
-        series = series.cat.rename_categories(str)  # or one missing cell makes floats of them all
-    # As text, so that no cell can change the type under which the others are read.
     return pl.from_pandas(series.astype("string[pyarrow]"))

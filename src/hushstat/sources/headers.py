@@ -5,9 +5,6 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 
-import numpy as np
-import polars as pl
-
 from hushstat.errors import HushstatError
 from hushstat.schema import UNKNOWN, Categorical
 from hushstat.schema.columns import fold, plain_text
@@ -25,41 +22,6 @@ class Header:
     numeric: tuple[str, ...]
     expects_totals: bool
     """Whether the schema gives the word Total a meaning."""
-
-    @property
-    def field(self) -> str:
-        """A pattern for one field, quoted or not."""
-        return rf'(?:(?:"[^"]*")+|[^"\n{self.separator}]*)'
-
-    @property
-    def record(self) -> str:
-        """A pattern for one full or blank row."""
-        full = rf"{self.field}(?:[{self.separator}]{self.field}){{{self.width - 1}}}"
-        return rf"(?:{full}|[ \t{self.separator}]*)\n"
-
-    def fits(self, text: str) -> bool:
-        """Whether the text is all records. For a wide file, `record` is too large for Polars."""
-        if '"' not in text and self._all_full(text):
-            return True
-        whole = pl.Series([text])
-        if '"' in text:
-            if not whole.str.contains(rf"\A(?:{self.field}[\n{self.separator}])*\z").item():
-                return False
-            whole = whole.str.replace_all('"[^"]*"', "q")
-        rows = whole.str.split("\n")[0]
-        odd = rows.filter(rows.str.count_matches(self.separator, literal=True) != self.width - 1)
-        return bool((odd.str.strip_chars(" \t" + self.separator) == "").all())
-
-    def _all_full(self, text: str) -> bool:
-        """The quick test for the usual file: every line has just the header's separators."""
-        codes = np.frombuffer(text.encode(), np.uint8)
-        marks, ends = (np.flatnonzero(codes == ord(mark)) for mark in (self.separator, "\n"))
-        each = self.width - 1
-        if not each or len(marks) != each * len(ends):
-            return False
-        return bool(
-            (marks[each - 1 :: each] < ends).all() and (marks[each::each] > ends[:-1]).all()
-        )
 
 
 def find_header(lines: Sequence[str], where: str, request: Request) -> tuple[Header, int]:

@@ -14,7 +14,7 @@ from hushstat.schema import Categorical, Numeric, Schema
 from hushstat.sources.cells import Parsed, complete_rows, parse
 from hushstat.sources.identities import person_keys
 from hushstat.sources.parts import Part, Raw, Request, listed, locating
-from hushstat.sources.reader import find_source
+from hushstat.sources.reader import table_parts
 from hushstat.sources.threads import map_on_threads
 
 MANY_DROPPED, MANY_CENSORED = 0.05, 0.01
@@ -108,11 +108,11 @@ def check(
         raise HushstatError(f"Cannot check against a {type(schema).__name__}: load a Schema.")
     used = schema.design().schema
     request = Request(used.columns, used.person, encoding, sheet)
-    source, _ = find_source(data, request, progress=progress)
+    parts = table_parts(data, request, progress=progress)
 
     def inspect(part: Part) -> tuple[Counts, pl.Series, str | None]:
         with locating(part):
-            raw = part.read(check=True)
+            raw = part.read()
             tallies = _tally(raw, used)
         try:
             with locating(part):
@@ -122,7 +122,7 @@ def check(
         return *tallies, None
 
     counts, keys, refusal = Counts(), pl.Series(dtype=pl.Int64), None
-    for some_counts, some_keys, problem in map_on_threads(inspect, source(), None):
+    for some_counts, some_keys, problem in map_on_threads(inspect, parts, None):
         counts += some_counts
         keys.append(some_keys)
         refusal = refusal or problem

@@ -1,6 +1,6 @@
 """What every format has in common: it comes in parts, and has a header to match."""
 
-from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import Any, Protocol
@@ -47,15 +47,11 @@ class Part(Protocol):
     def done(self) -> float:
         """The share of the table that ends with this part, or 0 if that is unknown."""
 
-    def read(self, *, check: bool) -> Mapping[str, Raw]:
-        """Return the columns by their names in the schema, after checking the format if asked."""
+    def read(self) -> Mapping[str, Raw]:
+        """Return the columns by their names in the schema, after checking the format."""
 
     def locate(self, row: int) -> str:
         """Say where a row of this part is, for the start of a sentence."""
-
-
-Source = Callable[[], Iterator[Part]]
-"""Starts a new pass over a table."""
 
 
 class BadCellError(HushstatError):

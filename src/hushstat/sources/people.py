@@ -1,86 +1,80 @@
 """Bring each person's rows together, wherever in the table they are."""
 
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Sequence
 from itertools import pairwise
+from math import ceil, isqrt
 
 import numpy as np
 
 from hushstat.arrays import Indices
-from hushstat.blocks import Block, Result, Table
 from hushstat.schema.quantities import Cells
-from hushstat.sources.cells import PERSON, length, take
-from hushstat.sources.memory import MemoryTable, sampled
-from hushstat.sources.reader import Reader
+from hushstat.sources.cells import PERSON, joined, length, take
+from hushstat.sources.store import Fetch, Store
 from hushstat.sources.threads import map_on_threads
 
 GOLDEN = np.uint64(0x9E3779B97F4A7C15)  # multiplying by it spreads even regular ids evenly
+HAND_ROWS, SHARE_ROWS = 1 << 10, 1 << 17
+"""The fewest rows, about, that are worth storing on their own, and sorting on their own."""
 
 
-@dataclass(frozen=True)
-class Gathered:
-    """Some whole people: their parsed rows in order of key, and where each person begins."""
-
-    cells: Cells
-    starts: Indices
-
-    @classmethod
-    def of(cls, pieces: Sequence[Cells]) -> "Gathered":
-        keys = np.concatenate([piece[PERSON] for piece in pieces])
-        order = np.argsort(keys, kind="stable")
-        cells = {n: np.concatenate([piece[n] for piece in pieces])[order] for n in pieces[0]}
-        first = np.ones(len(keys), dtype=bool)
-        first[1:] = cells[PERSON][1:] != cells[PERSON][:-1]
-        return cls(cells, np.flatnonzero(first))
-
-    def cut(self, rows: int) -> Iterator["Gathered"]:
-        """Cut into runs of about this many rows, and only between people."""
-        edges = np.append(self.starts, length(self.cells))
-        cuts = np.searchsorted(edges, [*range(0, edges[-1], rows), edges[-1]])
-        for first, end in pairwise(np.unique(cuts)):
-            cells = take(self.cells, slice(edges[first], edges[end]))
-            yield Gathered(cells, edges[first:end] - edges[first])
+def person_starts(cells: Cells) -> Indices | None:
+    """Return where each person's run of rows begins, or None if each row is a person."""
+    return _starts(cells) if PERSON in cells else None
 
 
-def share_of(cells: Cells, shares: int) -> Indices:
+def some_people(cells: Cells, rate: float, rng: np.random.Generator) -> Cells:
+    """Keep each person's run of rows with probability `rate`."""
+    starts, rows = person_starts(cells), length(cells)
+    if starts is None:
+        # As many as coins would choose, and any such set is as likely: the same law, sooner.
+        return take(cells, rng.choice(rows, rng.binomial(rows, rate), replace=False, shuffle=False))
+    kept = np.repeat(rng.random(len(starts)) < rate, np.diff(starts, append=rows))
+    return take(cells, np.flatnonzero(kept))
+
+
+def gathered(pieces: Sequence[Cells]) -> Cells:
+    """Sort rows by person. Each person's own stay in order, whoever else is there."""
+    cells = joined(pieces)
+    return take(cells, np.argsort(cells[PERSON], kind="stable"))
+
+
+def deal(cells: Cells, shares: int) -> list[Cells]:
     """Deal rows into shares by their person's key, so that nobody is in two."""
     spread = cells[PERSON].view(np.uint64) * GOLDEN >> np.uint64(32)
-    return np.asarray(spread % shares, np.intp)
+    share = (spread * np.uint64(shares) >> np.uint64(32)).astype(np.min_scalar_type(shares))
+    dealt = take(cells, np.argsort(share, kind="stable"))
+    ends = np.cumsum(np.bincount(share, minlength=shares)).tolist()
+    return [take(dealt, slice(*edges)) for edges in pairwise([0, *ends])]
 
 
-def gather_in_shares(reader: Reader, rows: int, shares: int) -> Iterator[Gathered]:
-    """Read the table once for each share of the ids, so that only one share is ever in memory."""
-    for share in range(shares):
+def whole_people(
+    pieces: list[Fetch], rows: int, *, spill: bool, threads: int | None
+) -> tuple[list[Fetch], int]:
+    """Regroup stored rows into shares of whole people, and count those. It empties `pieces`.
 
-        def choose(cells: Cells, share: int = share) -> Cells:
-            return take(cells, np.flatnonzero(share_of(cells, shares) == share))
+    Runs of pieces are dealt into a hand for each share, and each share's hands are then sorted.
+    Runs and shares have about √(rows · HAND_ROWS) rows, so little is in memory at a time.
+    """
+    count = ceil(rows / max(isqrt(rows * HAND_ROWS), SHARE_ROWS))
+    hands, shares = Store(spill=spill), Store(spill=spill)
 
-        yield Gathered.of(list(reader.map(choose, rows=rows)))
+    def deal_run(run: list[Fetch]) -> list[Fetch]:
+        return [hands.put(hand) for hand in deal(joined([fetch() for fetch in run]), count)]
+
+    def gather(share: Sequence[Fetch]) -> tuple[Fetch, int]:
+        cells = gathered([fetch() for fetch in share])
+        return shares.put(cells), len(_starts(cells))
+
+    step = ceil(len(pieces) / count)
+    runs = (pieces[start : start + step] for start in range(0, len(pieces), step))
+    dealt = list(map_on_threads(deal_run, runs, threads))
+    pieces.clear()  # which frees their room
+    kept = list(map_on_threads(gather, zip(*dealt, strict=True), threads))
+    return [fetch for fetch, _ in kept], sum(people for _, people in kept)
 
 
-@dataclass
-class GatheredTable:
-    """A table of people with several rows each, which every pass codes again."""
-
-    reader: Reader
-    gather: Callable[[], Iterator[Gathered]]
-    _people: int | None = None
-
-    @property
-    def people(self) -> int:
-        if self._people is None:
-            self._people = sum(len(share.starts) for share in self.gather())
-        return self._people
-
-    def map(self, work: Callable[[Block], Result]) -> Iterator[Result]:
-        def run(some: Gathered) -> Result:
-            return work(self.reader.block(some.cells, some.starts))
-
-        runs = (run for share in self.gather() for run in share.cut(self.reader.block_rows))
-        return map_on_threads(run, runs, self.reader.threads)
-
-    def sample(self, rate: float, rng: np.random.Generator) -> Table:
-        if rate >= 1:
-            return self
-        kept = sampled(self.map(lambda block: block), rate, rng)
-        return MemoryTable(kept, threads=self.reader.threads)
+def _starts(cells: Cells) -> Indices:
+    keys = cells[PERSON]
+    first = np.ones(len(keys), dtype=bool)
+    first[1:] = keys[1:] != keys[:-1]
+    return np.flatnonzero(first)

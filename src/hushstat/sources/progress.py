@@ -1,23 +1,20 @@
-"""A progress bar for long reads, which only a terminal sees."""
+"""A progress bar for long passes, which only a terminal sees."""
 
 import sys
-from collections.abc import Iterator
-from itertools import count
+from collections.abc import Callable, Iterable, Iterator
 from time import monotonic
+from typing import TypeVar
 
-from hushstat.sources.parts import Part, Source
+Item = TypeVar("Item")
 
 QUIET_SECONDS = 0.5
 
 
-def with_progress(source: Source) -> Source:
+def watched(items: Iterable[Item], title: str, done: Callable[[Item], float]) -> Iterator[Item]:
+    """Yield the items. `done` gives the share that ends with each, or 0 if that is unknown."""
     if not (sys.stderr and sys.stderr.isatty()):
-        return source
-    passes = count(1)
-    return lambda: _watched(source(), f"Reading, pass {next(passes)}")
-
-
-def _watched(parts: Iterator[Part], title: str) -> Iterator[Part]:
+        yield from items
+        return
     from rich.console import Console
     from rich.progress import Progress
 
@@ -30,11 +27,11 @@ def _watched(parts: Iterator[Part], title: str) -> Iterator[Part]:
     )
     task, begun = bar.add_task(title, total=None), monotonic()
     try:
-        for part in parts:
+        for item in items:
             if monotonic() - begun >= QUIET_SECONDS:
                 bar.start()
-            bar.update(task, total=1 if part.done else None, completed=part.done, refresh=True)
-            yield part
+            bar.update(task, total=1 if done(item) else None, completed=done(item), refresh=True)
+            yield item
     finally:
         if bar.live.is_started:
             bar.stop()

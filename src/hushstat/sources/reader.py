@@ -1,70 +1,37 @@
-"""One pass over a table: parts are parsed into cells, and cells are coded into blocks."""
+"""From whatever the user passed to its parts, and from a part to its cells."""
 
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass
-from functools import partial
+from collections.abc import Iterable
 from os import PathLike
 from pathlib import Path
 
 import polars as pl
 
-from hushstat.arrays import Indices
-from hushstat.blocks import Block, Result
-from hushstat.errors import HushstatError
-from hushstat.schema import Design
+from hushstat.schema import Schema
 from hushstat.schema.quantities import Cells
-from hushstat.sources.cells import complete_rows, length, take
+from hushstat.sources.cells import complete_rows, length
 from hushstat.sources.files import file_parts
 from hushstat.sources.frames import frame_columns, frame_parts, lazy_parts
-from hushstat.sources.parts import Part, Request, Source, locating
-from hushstat.sources.progress import with_progress
-from hushstat.sources.threads import map_on_threads
+from hushstat.sources.parts import Part, Request, locating
+from hushstat.sources.progress import watched
 
 
-def find_source(data: object, request: Request, *, progress: bool) -> tuple[Source, int]:
-    """Return how to read the data, and how many of its rows are in memory already."""
-    source: Source
-    rows = 0
+def in_memory(data: object) -> bool:
+    return not isinstance(data, str | PathLike | pl.LazyFrame)
+
+
+def table_parts(data: object, request: Request, *, progress: bool) -> Iterable[Part]:
+    parts: Iterable[Part]
     if isinstance(data, str | PathLike):
-        source = partial(file_parts, Path(data).expanduser(), request)
+        parts = file_parts(Path(data).expanduser(), request)
     elif isinstance(data, pl.LazyFrame):
-        source = partial(lazy_parts, data, request.names)
+        parts = lazy_parts(data, request.names)
     else:
-        raw = frame_columns(data, request.names)
-        rows = length(raw)
-        source = partial(frame_parts, raw, rows)
-    return with_progress(source) if progress else source, rows
+        columns = frame_columns(data, request.names)
+        parts = frame_parts(columns, length(columns))
+    return watched(parts, "Reading", lambda part: part.done) if progress else parts
 
 
-@dataclass(frozen=True)
-class Reader:
-    source: Source
-    design: Design
-    block_rows: int
-    threads: int | None
-
-    def map(self, work: Callable[[Cells], Result], *, rows: int | None) -> Iterator[Result]:
-        """Apply a function to the complete rows of each part.
-
-        The first pass, which knows no `rows`, checks the format. Later ones check the count.
-        """
-
-        def run(part: Part) -> tuple[int, Result]:
-            with locating(part):
-                cells = complete_rows(part.read(check=rows is None), self.design.schema)
-            return length(cells), work(cells)
-
-        seen = 0
-        for count, result in map_on_threads(run, self.source(), self.threads):
-            seen += count
-            yield result
-        if rows not in (None, seen):
-            raise HushstatError("The data changed while it was being read.")
-
-    def block(self, cells: Cells, starts: Indices | None = None) -> Block:
-        return Block(self.design.code(cells), self.design.weights(cells), starts)
-
-    def blocks(self, cells: Cells) -> Iterator[Block]:
-        """Code rows that are each a person."""
-        for start in range(0, length(cells), self.block_rows):
-            yield self.block(take(cells, slice(start, start + self.block_rows)))
+def read_cells(part: Part, schema: Schema) -> Cells:
+    """Check and parse a part, and return its complete rows."""
+    with locating(part):
+        return complete_rows(part.read(), schema)

@@ -14,6 +14,8 @@ from threadpoolctl import ThreadpoolController
 from hushstat.blocks import Result
 
 Item = TypeVar("Item")
+MOST_THREADS = 16
+"""Each holds a few parts in memory, and more would mostly wait for Python's lock."""
 
 _controller = cache(ThreadpoolController)  # finding the loaded libraries takes milliseconds
 
@@ -25,7 +27,7 @@ def map_on_threads(
     # Freeing one large, untouched array teaches glibc to reuse the memory of smaller ones. Without
     # it every block's arrays are fresh pages, and faulting those in doubles the time of a pass.
     np.empty(31 << 20, np.uint8)
-    threads = threads or _cores()
+    threads = threads or cores()
     items = iter(items)
     head = list(islice(items, 2))
     if threads == 1 or len(head) < 2:
@@ -42,5 +44,6 @@ def map_on_threads(
             yield pending.popleft().result()
 
 
-def _cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+def cores() -> int:
+    mine = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+    return min(mine or 1, MOST_THREADS)
