@@ -3,14 +3,13 @@
 The file has no name and its key is never written down, so nobody can read what a crash leaves.
 """
 
-import os
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from contextlib import suppress
-from functools import partial
+from functools import cached_property, partial
 from io import BufferedRandom
 from tempfile import TemporaryFile, gettempdir
 from threading import Lock
-from typing import Any, NamedTuple
+from typing import Any
 from weakref import finalize
 
 import numpy as np
@@ -19,6 +18,7 @@ from numpy.typing import NDArray
 
 from hushstat.errors import HushstatError
 from hushstat.schema.quantities import Cells
+from hushstat.sources.cells import length
 
 HELD_BYTES = 1 << 26
 NONCE_BYTES, TAG_BYTES = 12, 16
@@ -27,63 +27,70 @@ Fetch = Callable[[], Cells]
 """Returns some stored rows, as often as it is called."""
 
 
-class _Column(NamedTuple):
-    name: str
-    dtype: np.dtype[Any]
-    rows: int
-    nonce: bytes
-    place: slice
-
-
 class Store:
     """Keeps rows for as long as they can be fetched. Any thread may use it."""
 
     def __init__(self, *, spill: bool) -> None:
         self._room = HELD_BYTES if spill else np.inf
         self._cipher = AESGCM(AESGCM.generate_key(256))
-        self._lock = Lock()
-        self._file: BufferedRandom | None = None
+        self._lock, self._end = Lock(), 0
 
     def put(self, cells: Cells) -> Fetch:
+        size = _sealed_size(cells)
         with self._lock:
-            self._room -= sum(values.nbytes for values in cells.values())
+            self._room -= size
             if self._room >= 0:
                 return lambda: cells
-        columns, size = [], 0
-        for name, values in cells.items():
-            place = slice(size, size := size + values.nbytes + TAG_BYTES)
-            columns.append(_Column(name, values.dtype, len(values), os.urandom(NONCE_BYTES), place))
+            start, self._end = self._end, self._end + size
         sealed = np.empty(size, np.uint8).data
-        for name, _, _, nonce, place in columns:
-            self._cipher.encrypt_into(nonce, _bytes(cells[name]), None, sealed[place])
+        for nonce, plain, secret in _columns(cells, sealed, start):
+            self._cipher.encrypt_into(nonce, plain, None, secret)
         try:
-            return partial(self._fetch, *self._append(sealed), size, columns)
+            with self._lock:
+                self._file.seek(start)
+                self._file.write(sealed)
+                self._file.flush()
         except OSError as error:
             raise HushstatError(
                 f"Cannot write in {gettempdir()}: {error.strerror}. A table this large waits "
-                "there, encrypted, at up to 8 bytes a cell (16 with people): "
-                "set TMPDIR to a folder with room."
+                "there, encrypted, while it is released: set TMPDIR to a folder with more room."
             ) from None
+        types = {name: values.dtype for name, values in cells.items()}
+        return partial(self._fetch, start, length(cells), types)
 
-    def _append(self, sealed: memoryview) -> tuple[BufferedRandom, int]:
+    def _fetch(self, start: int, rows: int, types: dict[str, np.dtype[Any]]) -> Cells:
+        cells = {name: np.empty(rows, dtype) for name, dtype in types.items()}
+        sealed = np.empty(_sealed_size(cells), np.uint8).data
         with self._lock:
-            if self._file is None:
-                self._file = TemporaryFile()  # noqa: SIM115 (it lives as long as the store)
-                finalize(self, _discard, self._file)
-            start = self._file.seek(0, os.SEEK_END)
-            self._file.write(sealed)
-            self._file.flush()
-            return self._file, start
-
-    def _fetch(self, file: BufferedRandom, start: int, size: int, columns: list[_Column]) -> Cells:
-        sealed, cells = np.empty(size, np.uint8).data, {}
-        with self._lock:
-            file.seek(start)
-            file.readinto(sealed)
-        for name, dtype, rows, nonce, place in columns:
-            cells[name] = np.empty(rows, dtype)
-            self._cipher.decrypt_into(nonce, sealed[place], None, _bytes(cells[name]))
+            self._file.seek(start)
+            self._file.readinto(sealed)
+        for nonce, plain, secret in _columns(cells, sealed, start):
+            self._cipher.decrypt_into(nonce, secret, None, plain)
         return cells
+
+    @cached_property
+    def _file(self) -> BufferedRandom:
+        file = TemporaryFile()  # noqa: SIM115 (it lives as long as the store)
+        finalize(self, _discard, file)
+        return file
+
+
+def _sealed_size(cells: Cells) -> int:
+    return sum(values.nbytes + TAG_BYTES for values in cells.values())
+
+
+def _columns(
+    cells: Cells, sealed: memoryview, start: int
+) -> Iterator[tuple[bytes, memoryview, memoryview]]:
+    """Yield each column's nonce, its bytes, and their place in `sealed`.
+
+    The nonce is the column's position in the file, so none is used twice.
+    """
+    offset = 0
+    for values in cells.values():
+        end = offset + values.nbytes + TAG_BYTES
+        yield (start + offset).to_bytes(NONCE_BYTES), _bytes(values), sealed[offset:end]
+        offset = end
 
 
 def _bytes(values: NDArray[Any]) -> memoryview:
