@@ -171,6 +171,7 @@ def test_following_the_advice_of_a_refusal_works(run):
     ("command", "cause"),
     [
         (f"{RELEASE} --out t.ledger --force", "one of the inputs"),
+        (f"{RELEASE.replace('t.csv', '*.csv')} --out t.csv --force", "one of the inputs"),
         (f"{RELEASE} --out a.json --ledger a --no-ledger", "not both"),
         (f"{RELEASE} --out a.json --ledger t.csv", "no hushstat ledger"),
         ("budget", "--schema FILE or --ledger FILE"),

@@ -82,3 +82,9 @@ def test_check_shows_no_extremes_and_fails_where_a_release_would(run):
     assert output.startswith("CONFIDENTIAL")
     assert "Line 8 of t.csv, column 'area': 'west'" in output
     assert not re.search("4,?321|77", output)
+
+
+def test_check_counts_a_row_with_no_answers_but_not_a_blank_line(tmp_path):
+    (tmp_path / "t.csv").write_text("id,pay,area\n1,5,n\n2,,\n\n , ,\n3,NA,NA\n")
+    report = check(tmp_path / "t.csv", Schema(COLUMNS))
+    assert (report.rows, report.used, report.counts["pay", "missing"]) == (3, 1, 2)

@@ -123,14 +123,16 @@ def test_every_pass_sees_the_rows_that_were_checked(tmp_path):
 
 
 @pytest.mark.parametrize("lazy", [False, True])
-@pytest.mark.parametrize("coded_cells", [0, 10**6])
-def test_each_row_tosses_its_own_coin(coded_cells, lazy, monkeypatch):
-    """False alarms are rarer than 1e-4."""
+@pytest.mark.parametrize(("coded_cells", "presample"), [(10**6, 0.5), (0, 0.05), (0, 0.9)])
+def test_each_row_tosses_its_own_coin(coded_cells, presample, lazy, monkeypatch):
+    """From blocks, from a full pass and from the presample. False alarms are rarer than 1e-4."""
+    monkeypatch.setattr(table, "PRESAMPLE", presample)
     monkeypatch.setattr(table, "CODED_CELLS", coded_cells)
     monkeypatch.setattr(store, "HELD_BYTES", 0)
     rows, rate, rng = 2 * frames.PART_ROWS, 0.1, np.random.default_rng(0)
+    monkeypatch.setattr(np.random, "default_rng", lambda: rng)
     frame = pl.DataFrame({"x": np.arange(rows)})
-    opened = open_table(frame.lazy() if lazy else frame, X)
+    opened = open_table(frame.lazy() if lazy else frame, X, threads=1)
     kept = values(opened.sample(rate, rng))[0]
     sd = (rows * rate * (1 - rate)) ** 0.5
     assert len(set(kept)) == len(kept) == pytest.approx(rows * rate, abs=5 * sd)

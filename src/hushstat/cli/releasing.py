@@ -57,6 +57,7 @@ def release(
     from hushstat.analyst.files import check_writable
     from hushstat.analyst.text import printable
     from hushstat.charging import default_ledger
+    from hushstat.sources.files import find_files
 
     if ledger and no_ledger:
         raise hs.HushstatError("Choose either --ledger or --no-ledger, not both.")
@@ -65,7 +66,7 @@ def release(
         raise hs.HushstatError("--out and --confirm-out must be different files.")
     for path in outs:
         check_writable(path, overwrite=force)  # before any privacy is spent
-        protect(path, data, schema, ledger, default_ledger(schema))
+        protect(path, *find_files(Path(data)), schema, ledger, default_ledger(schema))
     account = None if no_ledger else ledger or default_ledger(schema)
     options: dict[str, Any] = {
         "epsilon": epsilon,

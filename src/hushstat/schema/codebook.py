@@ -4,6 +4,7 @@ import tomllib
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from os import PathLike
+from os.path import expanduser
 from pathlib import Path
 from typing import Any
 
@@ -76,6 +77,9 @@ class Schema:
     @classmethod
     def load(cls, path: str | PathLike[str]) -> "Schema":
         """Read a TOML file."""
+        if not isinstance(path, str | PathLike):
+            raise HushstatError(f"Give a schema's file name, not a {type(path).__name__}.")
+        path = expanduser(path)  # noqa: PTH111 (Path's raises for an unknown user)
         try:
             with Path(path).open("rb") as file:
                 raw = file.read(MAX_BYTES + 1)

@@ -103,13 +103,28 @@ def _read_numbers(
 
 
 def _levels(raw: pl.Series, name: str, column: Categorical, lenient: bool) -> Parsed:
-    cells = raw if raw.dtype.is_integer() else as_text(raw, name)
-    distinct = cells.unique(maintain_order=True).drop_nulls()
+    if raw.dtype.is_integer():
+        codes = _look_up(raw, raw, name, column, lenient)
+    else:
+        # Most cells are spelled as in the schema, and one quick cast settles those.
+        cells, levels = as_text(raw, name), pl.Enum(map(str, column.levels))
+        codes = cells.cast(levels, strict=False).to_physical().cast(pl.Int16)
+        if codes.has_nulls():
+            rest = codes.is_null().arg_true()
+            codes.scatter(rest, _look_up(cells.gather(rest), cells, name, column, lenient))
+    values = codes.to_numpy()
+    return Parsed(values, values < 0, int(np.count_nonzero(values == UNKNOWN)))
+
+
+def _look_up(
+    some: pl.Series, cells: pl.Series, name: str, column: Categorical, lenient: bool
+) -> pl.Series:
+    """Return the codes of `some` of the cells, asking the column about each distinct one."""
+    distinct = some.unique(maintain_order=True).drop_nulls()
     table = []
     for cell in distinct:
         table.append(column.code(cell))
         if table[-1] == UNKNOWN and not lenient:
             levels = listed(column.levels)
             raise bad_cell(cells, cell, name, f"is not among the schema's levels ({levels})")
-    codes = cells.replace_strict(distinct, table, default=MISSING, return_dtype=pl.Int16).to_numpy()
-    return Parsed(codes, codes < 0, int(np.count_nonzero(codes == UNKNOWN)))
+    return some.replace_strict(distinct, table, default=MISSING, return_dtype=pl.Int16)

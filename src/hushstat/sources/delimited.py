@@ -19,6 +19,7 @@ from typing import TextIO
 import numpy as np
 import polars as pl
 
+from hushstat.arrays import Indices
 from hushstat.errors import HushstatError
 from hushstat.sources.headers import TITLE_LINES, Header, find_header, guess_header
 from hushstat.sources.parts import BadCellError, Raw, Request, Variable, reading
@@ -27,6 +28,7 @@ from hushstat.sources.records import Records
 LINE_FEED, QUOTE = b"\n", b'"'
 PART_CHARACTERS = 1 << 22
 QUOTED_LINES = 10_000  # a quote that stays open for longer is taken to be unclosed
+NOT_TOTALS = b"+-.0123456789N\n"  # no row of totals starts with one of these
 TOTAL_WORDS = "(?i-u)total|sum|mean|average"
 TOTALS = (
     r'(?im)^[ ,;\t|"*]*(?:(?:grand |sub-?)?totals?[ :"*]*[,;\t|]'
@@ -46,7 +48,7 @@ class TextPart:
         self._check_rows()
         commas = self.header.separator == ","
         if commas:
-            with suppress(pl.exceptions.ComputeError):  # at the first cell such as NA
+            with suppress(pl.exceptions.ComputeError):  # at the first cell that is not a number
                 return self._parse(pl.Float64)
         columns = self._parse(pl.String)
         numbers = {name: columns[name] for name in self.header.numeric}
@@ -59,17 +61,27 @@ class TextPart:
     def locate(self, row: int) -> str:
         return self._line(Records.of(self.text, self.header.separator).bounds[row])
 
+    def count_blank(self, rows: Indices) -> int:
+        """Count how many of these rows are blank lines, which hold nothing but separators."""
+        bounds = Records.of(self.text, self.header.separator).bounds
+        return sum(self._is_blank(bounds[row], bounds[row + 1]) for row in rows)
+
+    def _is_blank(self, start: int, end: int) -> bool:
+        return not self.text[start:end].strip(f" \t\n{self.header.separator}".encode())
+
     def _line(self, offset: int) -> str:
         return f"Line {self.first_line + _count(LINE_FEED, self.text[:offset])} of {self.where}"
 
     def _parse(self, number: type[pl.DataType]) -> dict[str, pl.Series]:
         header = self.header
         types: dict[str, type[pl.DataType]] = {str(at): pl.String for at in range(header.width)}
-        types |= {str(header.positions[name]): number for name in header.numeric}
+        numeric = [str(header.positions[name]) for name in header.numeric]
+        types |= dict.fromkeys(numeric, number)
         frame = pl.scan_csv(
             f"{header.separator.join(types)}\n".encode() + self.text,
             separator=header.separator,
             schema=types,
+            null_values=dict.fromkeys(numeric, "NA") if number is pl.Float64 else None,  # R's
             truncate_ragged_lines=True,  # only blank rows can be too long by now
         )
         chosen = (pl.nth(at).alias(name) for name, at in header.positions.items())
@@ -78,9 +90,9 @@ class TextPart:
     def _check_rows(self) -> None:
         separator, width = self.header.separator, self.header.width
         records = Records.of(self.text, separator)
-        bounds, blanks = records.bounds, f" \t\n{separator}".encode()
+        bounds = records.bounds
         for row in np.flatnonzero((records.fields != width) & (np.diff(bounds) > 1)):
-            if self.text[bounds[row] : bounds[row + 1]].strip(blanks):
+            if not self._is_blank(bounds[row], bounds[row + 1]):
                 fields = records.fields[row]
                 raise HushstatError(
                     f"{self._line(bounds[row])} has {fields} field{'s' * int(fields > 1)} where "
@@ -92,8 +104,8 @@ class TextPart:
                 f"{self._line(bounds[-1])} has an unclosed or stray quote: a field with a quote in "
                 'it must start and end with ", and double each one inside.'
             )
-        firsts = np.frombuffer(self.text, np.uint8)[bounds[:-1]]
-        if not self.header.expects_totals and firsts.tobytes().translate(None, b"+-.0123456789\n"):
+        firsts = np.frombuffer(self.text, np.uint8)[bounds[:-1]].tobytes()
+        if not self.header.expects_totals and firsts.translate(None, NOT_TOTALS):
             self._check_totals()
 
     def _check_totals(self) -> None:

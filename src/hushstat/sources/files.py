@@ -1,5 +1,6 @@
 """From a path, a folder or a glob to the parts of the files that it names."""
 
+import os
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 from glob import glob
@@ -34,14 +35,13 @@ def file_variables(pattern: Path, request: Request) -> list[Variable]:
 
 def find_files(pattern: Path) -> list[Path]:
     """Return each file once, whatever links lead to it: nobody may be counted twice."""
+    pattern = Path(os.path.expanduser(pattern))  # noqa: PTH111 (Path's raises for an unknown user)
     with reading(pattern):
         if pattern.is_dir():
             paths = [path for path in pattern.rglob("*") if not _hidden(path.relative_to(pattern))]
         elif pattern.exists():
             if not pattern.is_file():
-                raise HushstatError(
-                    f"{pattern} is read more than once, so must be an ordinary file."
-                )
+                raise HushstatError(f"{pattern} is not an ordinary file: save the table first.")
             paths = [pattern]
         else:
             paths = [*map(Path, glob(str(pattern), recursive=True))]  # noqa: PTH207 (may be absolute)

@@ -12,6 +12,7 @@ from hushstat.analyst.text import facts, printable, table
 from hushstat.errors import HushstatError
 from hushstat.schema import Categorical, Numeric, Schema
 from hushstat.sources.cells import Parsed, complete_rows, parse
+from hushstat.sources.delimited import TextPart
 from hushstat.sources.identities import person_keys
 from hushstat.sources.parts import Part, Raw, Request, listed, locating
 from hushstat.sources.reader import table_parts
@@ -113,7 +114,7 @@ def check(
     def inspect(part: Part) -> tuple[Counts, pl.Series, str | None]:
         with locating(part):
             raw = part.read()
-            tallies = _tally(raw, used)
+            tallies = _tally(part, raw, used)
         try:
             with locating(part):
                 complete_rows(raw, used)
@@ -129,7 +130,7 @@ def check(
     return Inspection(used, counts, keys.n_unique() if used.person else counts["", "used"], refusal)
 
 
-def _tally(raw: Mapping[str, Raw], schema: Schema) -> tuple[Counts, pl.Series]:
+def _tally(part: Part, raw: Mapping[str, Raw], schema: Schema) -> tuple[Counts, pl.Series]:
     """Count one part's cells, and list the people in it."""
     parsed = {name: parse(raw[name], name, c, lenient=True) for name, c in schema.columns.items()}
     if (person := schema.person) is not None:
@@ -137,11 +138,12 @@ def _tally(raw: Mapping[str, Raw], schema: Schema) -> tuple[Counts, pl.Series]:
         parsed.setdefault(person, Parsed(keys, nameless, 0))
     used = ~np.any([cells.missing for cells in parsed.values()], axis=0)
     # Blank lines are no rows. With one column, they cannot be told from missing answers.
-    stored = pl.DataFrame(dict(raw), nan_to_null=True)
-    blank = stored.select(pl.all_horizontal(pl.all().is_null())).to_series().sum() * (len(raw) > 1)
-    counts = Counts({("", "read"): len(used) - int(blank), ("", "used"): int(used.sum())})
+    blank = 0
+    if isinstance(part, TextPart) and part.header.width > 1 and not used.all():
+        blank = part.count_blank(np.flatnonzero(np.all([c.missing for c in parsed.values()], 0)))
+    counts = Counts({("", "read"): len(used) - blank, ("", "used"): int(used.sum())})
     for name, (values, missing, unreadable) in parsed.items():
-        counts[name, "missing"] = int(missing.sum() - blank) - unreadable
+        counts[name, "missing"] = int(missing.sum()) - blank - unreadable
         counts[name, "unreadable"] = unreadable
         match schema.columns.get(name):
             case Numeric(low, high):

@@ -22,7 +22,7 @@ def in_memory(data: object) -> bool:
 def table_parts(data: object, request: Request, *, progress: bool) -> Iterable[Part]:
     parts: Iterable[Part]
     if isinstance(data, str | PathLike):
-        parts = file_parts(Path(data).expanduser(), request)
+        parts = file_parts(Path(data), request)
     elif isinstance(data, pl.LazyFrame):
         parts = lazy_parts(data, request.names)
     else:
