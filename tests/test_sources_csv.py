@@ -90,6 +90,13 @@ def test_three_decimals_are_read_where_other_numbers_settle_the_mark(read):
     assert read("pay;area\n1,234;north\n0,5;south\n") == [[1.234, 0.5], [0, 1]]
 
 
+@pytest.mark.parametrize("other_pay", ["4", "NA", ".", '"4,5"'])
+def test_one_row_does_not_change_how_the_levels_of_others_are_read(tmp_path, other_pay):
+    design = Schema({"pay": Numeric(0, 9), "area": Categorical(["north", "", "NA"])}).design()
+    (tmp_path / "t.csv").write_text(f'pay,area\n1,""\n2,NA\n3,\n{other_pay},\n')
+    assert values(tmp_path / "t.csv", design).tolist() == [[1, 2], [1, 0], [0, 1]]
+
+
 def test_other_encodings_are_refused(read):
     with pytest.raises(HushstatError, match="not UTF-8"):
         read(CLEAN, "utf-16")

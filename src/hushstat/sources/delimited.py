@@ -77,11 +77,14 @@ class TextPart:
         types: dict[str, type[pl.DataType]] = {str(at): pl.String for at in range(header.width)}
         numeric = [str(header.positions[name]) for name in header.numeric]
         types |= dict.fromkeys(numeric, number)
+        # R's NA need not stop the quick parse. In a column left out here, Polars would take ""
+        # for null, though it may be a level. No cell holds a carriage return.
+        nulls = dict.fromkeys(types, "\r") | dict.fromkeys(numeric, "NA")
         frame = pl.scan_csv(
             f"{header.separator.join(types)}\n".encode() + self.text,
             separator=header.separator,
             schema=types,
-            null_values=dict.fromkeys(numeric, "NA") if number is pl.Float64 else None,  # R's
+            null_values=nulls,
             truncate_ragged_lines=True,  # only blank rows can be too long by now
         )
         chosen = (pl.nth(at).alias(name) for name, at in header.positions.items())
