@@ -41,6 +41,8 @@ SAME = {
     "blank rows": CLEAN.replace("\n", "\n\n , ,,,,\n"),
     "spaces and case": CLEAN.upper().replace(",", " , "),
     "quotes": CLEAN.replace("1200,south,b", '"1200","south","b, ""c""\n4,5,north,d"'),
+    "a name like a summary's": CLEAN.replace("2,1200", "Sum,1200"),
+    "totals within a cell": CLEAN.replace(",b", ',"spent:\ntotal, 5"'),
     "missing": CLEAN + "4,NA,north,\n5,.,north,\n6,,north,\n7,1,,\n8,nan,north,\n",
     "wide": CLEAN.replace("\n", ",x" * 5000 + "\n"),
 }
@@ -95,6 +97,16 @@ def test_one_row_does_not_change_how_the_levels_of_others_are_read(tmp_path, oth
     design = Schema({"pay": Numeric(0, 9), "area": Categorical(["north", "", "NA"])}).design()
     (tmp_path / "t.csv").write_text(f'pay,area\n1,""\n2,NA\n3,\n{other_pay},\n')
     assert values(tmp_path / "t.csv", design).tolist() == [[1, 2], [1, 0], [0, 1]]
+
+
+def test_average_may_be_the_last_answer_while_totals_are_still_refused(tmp_path):
+    design = Schema({"health": Categorical(["poor", "average"]), "age": Numeric(0, 99)}).design()
+    path, text = tmp_path / "t.csv", "health,age\npoor,70\naverage,20\n"
+    path.write_text(text)
+    assert values(path, design).tolist() == [[0, 1], [70, 20]]
+    path.write_text(text + "Total,90\n")
+    with pytest.raises(HushstatError, match=r"Line 4 .* totals"):
+        values(path, design)
 
 
 def test_other_encodings_are_refused(read):

@@ -30,10 +30,9 @@ PART_CHARACTERS = 1 << 22
 QUOTED_LINES = 10_000  # a quote that stays open for longer is taken to be unclosed
 NOT_TOTALS = b"+-.0123456789N\n"  # no row of totals starts with one of these
 TOTAL_WORDS = "(?i-u)total|sum|mean|average"
-TOTALS = (
-    r'(?im)^[ ,;\t|"*]*(?:(?:grand |sub-?)?totals?[ :"*]*[,;\t|]'
-    r'|(?:sum|mean|average)[ :"]*[,;\t|].*[\s,;|]*(?-m:$))'  # could be names, so only in a last row
-)
+TOTALS = r'(?im)^[ ,;\t|"*]*(?:grand |sub-?)?totals?[ :"*]*[,;\t|]'
+SUMMARY = r'(?im)^[ ,;\t|"*]*(?:sum|mean|average)[ :"]*[,;\t|].*[\s,;|]*(?-m:$)'
+"""These words could be names or answers, so they count only in a file's last row."""
 
 
 @dataclass(frozen=True)
@@ -43,6 +42,7 @@ class TextPart:
     text: bytes
     first_line: int
     done: float
+    last: bool
 
     def read(self) -> Mapping[str, Raw]:
         self._check_rows()
@@ -108,16 +108,20 @@ class TextPart:
                 'it must start and end with ", and double each one inside.'
             )
         firsts = np.frombuffer(self.text, np.uint8)[bounds[:-1]].tobytes()
-        if not self.header.expects_totals and firsts.translate(None, NOT_TOTALS):
-            self._check_totals()
+        if firsts.translate(None, NOT_TOTALS):
+            self._check_totals(bounds)
 
-    def _check_totals(self) -> None:
+    def _check_totals(self, bounds: Indices) -> None:
+        patterns = [] if self.header.expects_totals else [TOTALS]
+        if self.last and not self.header.expects_summary:
+            patterns.append(SUMMARY)
         # Each search is far quicker than the next, and only Python says where.
-        text = self.text.decode()
-        search = pl.Series([text]).str.contains
-        if search(TOTAL_WORDS)[0] and search(TOTALS)[0] and (total := re.search(TOTALS, text)):
-            line = self._line(len(text[: total.start()].encode()))
-            raise HushstatError(f"{line} is a row of totals: delete it.")
+        search = pl.Series([self.text.decode()]).str.contains
+        for pattern in patterns:
+            if search(TOTAL_WORDS)[0] and search(pattern)[0]:
+                lines = [total.start() for total in re.finditer(pattern.encode(), self.text)]
+                for start in bounds[np.isin(bounds, lines)]:  # other lines are inside quoted cells
+                    raise HushstatError(f"{self._line(start)} is a row of totals: delete it.")
 
 
 def text_parts(path: Path, request: Request) -> Iterator[TextPart]:
@@ -158,8 +162,11 @@ def cut_text(
     file.seek(0)
     for _ in range(lines):
         file.readline()
-    while text := _next_rows(file):
-        yield TextPart(where, header, text, lines + 1, done())
+    following = _next_rows(file)
+    while text := following:
+        share, following = done(), _next_rows(file)
+        last = not following.lstrip(f" \t\n{header.separator}".encode())
+        yield TextPart(where, header, text, lines + 1, share, last)
         lines += _count(LINE_FEED, text)
 
 

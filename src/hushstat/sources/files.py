@@ -34,7 +34,7 @@ def file_variables(pattern: Path, request: Request) -> list[Variable]:
 
 
 def find_files(pattern: Path) -> list[Path]:
-    """Return each file once, whatever links lead to it: nobody may be counted twice."""
+    """Return each file once, whatever symbolic links lead to it: nobody may be counted twice."""
     pattern = Path(os.path.expanduser(pattern))  # noqa: PTH111 (Path's raises for an unknown user)
     with reading(pattern):
         if pattern.is_dir():

@@ -22,6 +22,8 @@ class Header:
     numeric: tuple[str, ...]
     expects_totals: bool
     """Whether the schema gives the word Total a meaning."""
+    expects_summary: bool
+    """Whether it gives one to Sum, Mean or Average."""
 
 
 def find_header(lines: Sequence[str], where: str, request: Request) -> tuple[Header, int]:
@@ -41,8 +43,12 @@ def find_header(lines: Sequence[str], where: str, request: Request) -> tuple[Hea
     positions = find_columns(request.names, cells, where)
     factors = {n: c for n, c in request.columns.items() if isinstance(c, Categorical)}
     numeric = tuple(n for n in request.columns if n not in factors and n != request.person)
-    totals = any(factor.code("total") != UNKNOWN for factor in factors.values())
-    return Header(separator, len(cells), positions, numeric, totals), end
+
+    def expects(*words: str) -> bool:
+        return any(factor.code(word) != UNKNOWN for factor in factors.values() for word in words)
+
+    totals, summary = expects("total"), expects("sum", "mean", "average")
+    return Header(separator, len(cells), positions, numeric, totals, summary), end
 
 
 def guess_header(lines: Sequence[str], where: str) -> list[Variable]:
