@@ -1,5 +1,9 @@
 """The price of noise, and the noise itself."""
 
+import os
+import subprocess
+import sys
+
 import numpy as np
 import pytest
 from scipy import integrate, stats
@@ -42,6 +46,27 @@ def test_secure_noise_is_gaussian_at_the_stated_scale():
     draws = SecureRandomness().gaussian(2.0**45, 20_000) / 2.0**45
     assert stats.kstest(draws, "norm").pvalue > 1e-9
     assert stats.kstest(draws * 0.7, "norm").pvalue < 1e-9
+
+
+FORKING = """
+import multiprocessing
+from hushstat.privacy.noise import SecureRandomness
+
+def draw(size):
+    return SecureRandomness().gaussian(2.0**57, size)
+
+print(*draw(10))
+with multiprocessing.get_context("fork").Pool(2, maxtasksperchild=1) as pool:
+    for draws in pool.map(draw, [10, 10, 1000, 1000], chunksize=1):
+        print(*draws)
+"""
+
+
+@pytest.mark.skipif(not hasattr(os, "fork"), reason="needs fork")
+def test_no_thread_or_forked_process_repeats_the_noise_of_another():
+    """Shared noise would cancel between two releases. Chance repeats a draw 1 time in 1e11."""
+    draws = subprocess.check_output([sys.executable, "-c", FORKING]).split()
+    assert len(set(draws)) == len(draws) == 2030
 
 
 @pytest.mark.parametrize("scale", [0.0, 100.0, 2.0**62, np.nan])

@@ -1,11 +1,16 @@
 """Where randomness comes from."""
 
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
+from os import cpu_count
 from typing import Protocol
 
 import numpy as np
 from numpy.typing import NDArray
 
 MIN_SCALE, MAX_SCALE = 2.0**16, 2.0**58
+THREAD_DRAWS = 256
+"""The fewest draws that are worth a thread of their own."""
 
 
 class Randomness(Protocol):
@@ -36,8 +41,13 @@ class SecureRandomness:
 
         enable_features("contrib")
         integers = vector_domain(atom_domain(T="i64"))
-        sampler = make_gaussian(integers, l2_distance(T="f64"), scale=scale + 1)
-        return np.array(sampler(np.zeros(size, np.int64)), np.int64)
+        new_sampler = partial(make_gaussian, integers, l2_distance(T="f64"), scale=scale + 1)
+        zeros, threads = np.zeros(size, np.int64), min(size // THREAD_DRAWS, cpu_count() or 1)
+        if threads < 2:
+            return np.array(new_sampler()(zeros), np.int64)
+        with ThreadPoolExecutor(threads) as pool:
+            draws = [pool.submit(new_sampler(), some) for some in np.array_split(zeros, threads)]
+        return np.concatenate([some.result() for some in draws], dtype=np.int64)
 
     def coins(self) -> np.random.Generator:
         return np.random.default_rng()
