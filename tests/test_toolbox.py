@@ -152,6 +152,16 @@ def test_a_missing_cell_gives_a_missing_prediction(release):
     assert predicted.low.isna().tolist() == [False, True, True]
 
 
+@pytest.mark.parametrize("dtype", ["float32", "float64", "Float32", "double[pyarrow]", "string"])
+def test_missing_codes_predict_nothing_in_any_type_of_column(rows, dtype):
+    schema = hs.Schema({"y": hs.Numeric(-99, 99), "x": hs.Numeric(-99, 99, [-9.9, "refused"])})
+    fit = hs.ols("y ~ x", rows, schema, epsilon=1, delta=1e-6, ledger=None)
+    new = pd.DataFrame({"x": [2.5, -9.9, None]}).astype(dtype)
+    assert_allclose(fit.predict(new), [fit.params @ [1, 2.5], np.nan, np.nan])
+    with pytest.raises(hs.HushstatError, match="finite numbers"):
+        fit.predict(pd.DataFrame({"x": [np.inf]}).astype(dtype))
+
+
 def test_names_stay_text_in_every_format(release):
     fit = release.ols("y ~ g")
     table = hs.table(fit, release.iv("y ~ [d ~ z1]"), names=["=A1", "$<i>"])

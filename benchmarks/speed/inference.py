@@ -26,6 +26,9 @@ def inference():
     both("ols and a joint test", lambda fit: fit.f_pvalue)
     both("ols and a combination", lambda fit: str(fit.t_test("x1 + 2*x2 = 0")))
     both("ols and 50,000 predictions", lambda fit: fit.predict(table))
+    peers = {"statsmodels": lambda: smf.ols(model, few).fit().get_prediction(table).conf_int()}
+    bands = "the same, with intervals"
+    compare(bands, lambda: release.ols(model).predict(table, "confidence"), peers)
     peers = {"linearmodels": lambda: IV2SLS.from_formula(TWO_STAGE, few).fit().conf_int()}
     compare("iv", lambda: release.iv(TWO_STAGE).conf_int(), peers, REPEATS)
     compare("describe", release.describe, {"pandas": few.describe}, REPEATS)

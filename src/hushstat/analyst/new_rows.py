@@ -10,7 +10,7 @@ import pandas as pd
 from hushstat.analyst.coding import Variable, stack
 from hushstat.arrays import Floats
 from hushstat.errors import HushstatError
-from hushstat.schema import MISSING, UNKNOWN, Categorical, Column, Design
+from hushstat.schema import MISSING, UNKNOWN, Categorical, Column, Design, Numeric
 from hushstat.schema.columns import BLANKS, fold, plain_text
 from hushstat.schema.terms import Term
 
@@ -62,6 +62,10 @@ def _as_frame(rows: pd.DataFrame | Mapping[str, Any]) -> pd.DataFrame:
 def _cells(frame: pd.DataFrame, name: str, column: Column) -> Floats:
     """Return numbers or level positions, with NaN for missing cells."""
     cells = frame[_heading(list(frame.columns), name)]
+    if isinstance(column, Numeric) and cells.dtype.kind in "iuf" and not np.isinf(cells).any():
+        for code in map(fold, column.missing):
+            cells = cells.mask(cells == code)  # in their own precision, as a float32 -9.9 needs
+        return cells.to_numpy(float, na_value=np.nan)
     places, distinct = pd.factorize(cells.astype(str).mask(cells.isna()))
     return np.array([*(_value(cell, name, column) for cell in distinct), np.nan])[places]
 
