@@ -117,8 +117,10 @@ class TextPart:
             patterns.append(SUMMARY)
         # Each search is far quicker than the next, and only Python says where.
         search = pl.Series([self.text.decode()]).str.contains
+        if not (patterns and search(TOTAL_WORDS)[0]):
+            return
         for pattern in patterns:
-            if search(TOTAL_WORDS)[0] and search(pattern)[0]:
+            if search(pattern)[0]:
                 lines = [total.start() for total in re.finditer(pattern.encode(), self.text)]
                 for start in bounds[np.isin(bounds, lines)]:  # other lines are inside quoted cells
                     raise HushstatError(f"{self._line(start)} is a row of totals: delete it.")
