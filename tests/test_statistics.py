@@ -1,5 +1,6 @@
 """The sums that get noise: exact, and of the stated sensitivity."""
 
+from functools import partial
 from math import sqrt
 
 import numpy as np
@@ -248,3 +249,14 @@ def test_totals_add_up_as_python_integers_do(numbers, times):
 def test_one_run_that_overflows_changes_no_other():
     lines = np.array([[1, 2, 2**62, 2**62, 2**62, 3], [2**62, 5, 2**62, 2**62, 1, -4]])
     assert run_sums(lines, np.array([0, 2, 5]))[:, ::2].tolist() == [[3, 3], [2**62 + 5, -4]]
+
+
+@pytest.mark.parametrize("histogram", [Sizes, partial(Tails, np.array([1, 3]))])
+def test_edges_out_of_order_do_not_let_one_person_move_others(histogram):
+    rng = np.random.default_rng(0)
+    crowd = rng.standard_normal((3, 30)) * 10 ** rng.uniform(0, 3, 30)
+    for _ in range(50):
+        statistic = histogram(np.append(EDGES[0], rng.permutation(EDGES[1:])))
+        fewer = np.delete(crowd, rng.integers(30), axis=1)
+        after, before = (statistic(People(Block(v), FRAME), Heads()) for v in (crowd, fewer))
+        assert_within_sensitivity(statistic, exact(after - before))

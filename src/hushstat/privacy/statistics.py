@@ -111,7 +111,7 @@ class Tails(Statistic):
         axis, person = np.nonzero(along > self.edges[0])
         votes = np.floor(VOTE / np.sqrt(np.bincount(person)[person])) - 1
         bins = len(self.edges) + 1
-        cells = axis * bins + np.searchsorted(self.edges, along[axis, person])
+        cells = axis * bins + np.searchsorted(np.sort(self.edges), along[axis, person])
         return totals(np.bincount(cells, votes, len(self.axes) * bins))
 
 
