@@ -53,12 +53,14 @@ def formats():
     pyreadstat.write_xport(table, "rows.xpt", file_format_version=5)
     table.to_excel("rows.xlsx", index=False)
     table.to_csv("rows.csv.gz", index=False)
+    table.to_csv("rows.tsv", index=False, sep="\t")
     table.to_csv("rows.csv", index=False, sep=";", decimal=",")
     for name, path, read in (
         ("Stata", "rows.dta", pd.read_stata),
         ("SPSS", "rows.sav", pd.read_spss),
         ("SAS transport", "rows.xpt", pd.read_sas),
         ("Excel", "rows.xlsx", partial(pd.read_excel, engine="calamine")),
+        ("tab-separated", "rows.tsv", pd.read_table),
         ("gzipped CSV", "rows.csv.gz", pd.read_csv),
         ("CSV with decimal commas", "rows.csv", partial(pd.read_csv, sep=";", decimal=",")),
     ):

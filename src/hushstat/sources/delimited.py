@@ -21,8 +21,9 @@ import polars as pl
 
 from hushstat.arrays import Indices
 from hushstat.errors import HushstatError
+from hushstat.sources.decimals import check_mark, is_decimal, with_points
 from hushstat.sources.headers import TITLE_LINES, Header, find_header, guess_header
-from hushstat.sources.parts import BadCellError, Raw, Request, Variable, reading
+from hushstat.sources.parts import Raw, Request, Variable, reading
 from hushstat.sources.records import Records
 
 LINE_FEED, QUOTE = b"\n", b'"'
@@ -47,16 +48,17 @@ class TextPart:
     def read(self) -> Mapping[str, Raw]:
         self._check_rows()
         commas = self.header.separator == ","
-        if commas:
+        if commas or self._points_are_decimal():
             with suppress(pl.exceptions.ComputeError):  # at the first cell that is not a number
                 return self._parse(pl.Float64)
         columns = self._parse(pl.String)
         numbers = {name: columns[name] for name in self.header.numeric}
         if commas and not any(c.str.contains(",", literal=True).any() for c in numbers.values()):
             return columns
-        _check_decimal_marks(numbers, ",." if commas else ".,")
-        decimal_comma = r"^(\s*[+-]?\d*),(\d+(?:[eE][+-]?\d+)?\s*)$"
-        return columns | {n: c.str.replace(decimal_comma, "$1.$2") for n, c in numbers.items()}
+        for mark in ",." if commas else ".,":
+            if mark.encode() in self.text:
+                check_mark(mark, numbers)
+        return columns | {name: with_points(cells) for name, cells in numbers.items()}
 
     def locate(self, row: int) -> str:
         return self._line(Records.of(self.text, self.header.separator).bounds[row])
@@ -66,13 +68,20 @@ class TextPart:
         bounds = Records.of(self.text, self.header.separator).bounds
         return sum(self._is_blank(bounds[row], bounds[row + 1]) for row in rows)
 
+    def _points_are_decimal(self) -> bool:
+        """Whether the first rows are enough to show that no point marks thousands."""
+        if b"." not in self.text:
+            return True
+        first = self._parse(pl.String, rows=100)
+        return is_decimal(".", (first[name] for name in self.header.numeric))
+
     def _is_blank(self, start: int, end: int) -> bool:
         return not self.text[start:end].strip(f" \t\n{self.header.separator}".encode())
 
     def _line(self, offset: int) -> str:
         return f"Line {self.first_line + _count(LINE_FEED, self.text[:offset])} of {self.where}"
 
-    def _parse(self, number: type[pl.DataType]) -> dict[str, pl.Series]:
+    def _parse(self, number: type[pl.DataType], rows: int | None = None) -> dict[str, pl.Series]:
         header = self.header
         types: dict[str, type[pl.DataType]] = {str(at): pl.String for at in range(header.width)}
         numeric = [str(header.positions[name]) for name in header.numeric]
@@ -84,6 +93,7 @@ class TextPart:
             f"{header.separator.join(types)}\n".encode() + self.text,
             separator=header.separator,
             schema=types,
+            n_rows=rows,
             null_values=nulls,
             truncate_ragged_lines=True,  # only blank rows can be too long by now
         )
@@ -188,22 +198,3 @@ def _next_rows(file: TextIO) -> bytes:
 def _count(mark: bytes, text: bytes) -> int:
     """Do as `text.count(mark)` does, four times as fast."""
     return int(np.count_nonzero(np.frombuffer(text, np.uint8) == ord(mark))) if mark in text else 0
-
-
-def _check_decimal_marks(numbers: Mapping[str, pl.Series], marks: str) -> None:
-    """Refuse 1.234 or 1,234, unless a number such as 1.5 shows that the mark is a decimal one."""
-    for mark in marks:
-        grouped = rf"^\s*[+-]?[1-9]\d{{0,2}}[{mark}]\d{{3}}\s*$"
-        marked = rf"^\s*[+-]?\d*[{mark}]\d+([eE][+-]?\d+)?\s*$"
-        doubts = {name: cells.str.contains(grouped) for name, cells in numbers.items()}
-        if any(
-            (numbers[name].str.contains(marked) & ~doubt).any() for name, doubt in doubts.items()
-        ):
-            continue
-        for name, doubt in doubts.items():
-            for row in doubt.arg_true():
-                raise BadCellError(
-                    row,
-                    f"column {name!r}: the {mark!r} in {numbers[name][row]!r} could mark decimals "
-                    "or thousands, so save the file comma-separated, with decimal points only",
-                )
