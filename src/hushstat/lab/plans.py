@@ -100,11 +100,14 @@ def _expand(entry: object) -> Iterable[Setting]:
     return (Setting(**dict(zip(entry, values, strict=True))) for values in product(*choices))
 
 
-def _choices(name: str, value: Any) -> Any:
+def _choices(name: str, value: Any) -> list[Any]:
     depth, inner = 0, value
     while isinstance(inner, list | tuple | range) or np.ndim(inner):
         depth, inner = depth + 1, next(iter(inner), None)
-    return value if depth > _DEPTHS.get(name, 0) else [value]
+    choices = list(islice(value, MAX_SETTINGS + 1)) if depth > _DEPTHS.get(name, 0) else [value]
+    if len(choices) > MAX_SETTINGS:
+        raise HushstatError(f"A plan needs 1 to {MAX_SETTINGS:,} settings: list fewer of {name}.")
+    return choices
 
 
 def _check_count(count: int) -> None:
