@@ -98,3 +98,9 @@ def test_a_search_sees_through_the_spelling_of_a_term(exact_cps, region):
     assert len(exact_cps.select(f"log(wage) ~ education + {region}").params) == 5
     kept = exact_cps.select("log(wage) ~ education + region", keep=[region])
     assert kept.model.formula == f"log(wage) ~ {region} + education"
+
+
+def test_select_never_explains_an_outcome_by_itself(exact_cps):
+    chosen = exact_cps.select("experience").params.index
+    assert "education" in chosen
+    assert "I(experience**2)" not in chosen

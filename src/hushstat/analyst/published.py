@@ -67,7 +67,7 @@ class Release:
         """Choose regressors stepwise, and return a fit whose intervals allow for the search.
 
         `formula` lists the candidates, as in "y ~ a + b + c", or is an outcome alone, for all the
-        other terms. Terms in `keep` always stay. A term enters at a p-value under `threshold`.
+        terms on other columns. Those in `keep` stay. One enters at a p-value under `threshold`.
         """
         if not isinstance(formula, str):
             raise HushstatError(f"A formula must be text, such as 'y ~ a + b', not {formula!r}.")

@@ -36,9 +36,7 @@ def stepwise(
             raise HushstatError("A formula with [d ~ z] is for iv, not select.")
         outcome, candidates, intercept = parsed.outcome, list(parsed.terms), parsed.intercept
     else:
-        own = release.design.positions(formula)
-        candidates = [term for term in release.terms if release.design.positions(term) != own]
-        outcome, intercept = formula, True
+        outcome, candidates, intercept = formula, _other_terms(formula, release.design), True
     for term in candidates:
         release.design.positions(term)  # a misspelt term is an error, not a term to skip
     if not (intercept or keep):
@@ -70,3 +68,10 @@ def stepwise(
         if outside and min(outside.values()) < threshold:
             chosen.append(min(outside, key=outside.__getitem__))
     return replace(fit(chosen), searched=True)
+
+
+def _other_terms(outcome: str, design: Design) -> list[str]:
+    """Leave out terms made from the outcome's own columns: wage would "explain" log(wage)."""
+    names = {design.names[at] for at in design.positions(outcome)}
+    own = {column for term in design.terms if names & {*term.names} for column in term.columns}
+    return [term.name for term in design.terms if own.isdisjoint(term.columns)]
