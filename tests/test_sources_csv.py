@@ -109,6 +109,14 @@ def test_average_may_be_the_last_answer_while_totals_are_still_refused(tmp_path)
         values(path, design)
 
 
+@pytest.mark.parametrize("separator", ",;\t")
+@pytest.mark.parametrize("other_pay", ["4", "0.5", "NA", ".", '"4,5"'])
+def test_one_row_does_not_change_how_the_numbers_of_others_are_read(read, separator, other_pay):
+    pays = ["1", '""', "", '"2"', " 3", "4e0", "+5", "nan"]
+    rows = [("pay", "area"), *((pay, "south") for pay in pays), (other_pay, "")]
+    assert read("\n".join(map(separator.join, rows)))[0] == [1, 2, 3, 4, 5]
+
+
 def test_other_encodings_are_refused(read):
     with pytest.raises(HushstatError, match="not UTF-8"):
         read(CLEAN, "utf-16")

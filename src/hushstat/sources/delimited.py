@@ -27,7 +27,7 @@ from hushstat.sources.parts import Raw, Request, Variable, reading
 from hushstat.sources.records import Records
 
 LINE_FEED, QUOTE = b"\n", b'"'
-PART_CHARACTERS = 1 << 22
+PART_CHARACTERS = 1 << 23
 QUOTED_LINES = 10_000  # a quote that stays open for longer is taken to be unclosed
 NOT_TOTALS = b"+-.0123456789N\n"  # no row of totals starts with one of these
 TOTAL_WORDS = "(?i-u)total|sum|mean|average"
@@ -86,15 +86,16 @@ class TextPart:
         types: dict[str, type[pl.DataType]] = {str(at): pl.String for at in range(header.width)}
         numeric = [str(header.positions[name]) for name in header.numeric]
         types |= dict.fromkeys(numeric, number)
-        # R's NA need not stop the quick parse. In a column left out here, Polars would take ""
-        # for null, though it may be a level. No cell holds a carriage return.
-        nulls = dict.fromkeys(types, "\r") | dict.fromkeys(numeric, "NA")
+        # Unless told otherwise, Polars takes "" for null, though it may be a level.
+        nulls = {column: "\r" for column in types if column not in numeric}  # no cell holds this
+        if b"N" in self.text:  # R's NA need not stop the quick parse, but looking for it slows it
+            nulls |= dict.fromkeys(numeric, "NA")
         frame = pl.scan_csv(
             f"{header.separator.join(types)}\n".encode() + self.text,
             separator=header.separator,
             schema=types,
             n_rows=rows,
-            null_values=nulls,
+            null_values=nulls or None,
             truncate_ragged_lines=True,  # only blank rows can be too long by now
         )
         chosen = (pl.nth(at).alias(name) for name, at in header.positions.items())

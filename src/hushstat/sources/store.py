@@ -13,7 +13,7 @@ from typing import Any
 from weakref import finalize
 
 import numpy as np
-from cryptography.hazmat.primitives.ciphers.aead import AESGCM
+from cryptography.hazmat.primitives.ciphers.aead import AESOCB3
 from numpy.typing import NDArray
 
 from hushstat.errors import HushstatError
@@ -32,7 +32,7 @@ class Store:
 
     def __init__(self, *, spill: bool) -> None:
         self._room = HELD_BYTES if spill else np.inf
-        self._cipher = AESGCM(AESGCM.generate_key(256))
+        self._cipher = AESOCB3(AESOCB3.generate_key(256))
         self._lock, self._end = Lock(), 0
 
     def put(self, cells: Cells) -> Fetch:
