@@ -1,4 +1,4 @@
-"""Array types, and the one way in which a symmetric matrix is laid out as a vector."""
+"""Array types and memory, and the one way in which a symmetric matrix is laid out as a vector."""
 
 from functools import cache
 from math import isqrt, sqrt
@@ -9,6 +9,14 @@ from numpy.typing import NDArray
 Floats = NDArray[np.float64]
 Indices = NDArray[np.intp]
 Flags = NDArray[np.bool_]
+
+
+def reuse_memory() -> None:
+    """Free one large, untouched array, which teaches glibc to keep the memory of smaller ones.
+
+    Otherwise a loop's temporaries are fresh pages each time, which can take longer than its work.
+    """
+    np.empty(31 << 20, np.uint8)
 
 
 @cache

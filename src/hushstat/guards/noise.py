@@ -10,7 +10,7 @@ from scipy.integrate import quad
 from scipy.optimize import minimize_scalar
 from scipy.special import ndtr, ndtri
 
-from hushstat.arrays import Flags, Floats
+from hushstat.arrays import Flags, Floats, reuse_memory
 from hushstat.guards.answers import Intervals
 from hushstat.privacy.noise import Randomness
 
@@ -81,4 +81,5 @@ def integer_sums(values: Floats | Flags) -> NDArray[np.int64]:
 
 def chunks(rows: int) -> list[slice]:
     """Cut rows into runs whose temporaries stay in the processor's cache."""
+    reuse_memory()
     return [slice(start, start + CHUNK) for start in range(0, rows, CHUNK)]

@@ -8,9 +8,9 @@ from functools import cache
 from itertools import chain, islice
 from typing import TypeVar
 
-import numpy as np
 from threadpoolctl import ThreadpoolController
 
+from hushstat.arrays import reuse_memory
 from hushstat.blocks import Result
 
 Item = TypeVar("Item")
@@ -24,9 +24,7 @@ def map_on_threads(
     work: Callable[[Item], Result], items: Iterable[Item], threads: int | None
 ) -> Iterator[Result]:
     """Yield results in the order of the items, so that the first error is the one reported."""
-    # Freeing one large, untouched array teaches glibc to reuse the memory of smaller ones. Without
-    # it every block's arrays are fresh pages, and faulting those in doubles the time of a pass.
-    np.empty(31 << 20, np.uint8)
+    reuse_memory()
     threads = threads or cores()
     items = iter(items)
     head = list(islice(items, 2))
