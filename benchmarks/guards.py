@@ -1,4 +1,4 @@
-"""What guarding costs on a million rows, in CPU time: python benchmarks/guards.py"""
+"""What guarding costs on a million rows, in CPU time: python -m benchmarks.guards"""
 
 from functools import partial
 from time import process_time
