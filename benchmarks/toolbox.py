@@ -10,6 +10,7 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+from threadpoolctl import threadpool_limits
 
 import hushstat as hs
 from hushstat.analyst import Guarantee
@@ -173,4 +174,5 @@ def main():
 
 
 if __name__ == "__main__":
-    main()
+    with threadpool_limits(1):  # more threads only slow matrices this small
+        main()
