@@ -15,6 +15,7 @@ from secrets import token_hex
 from threading import Lock
 
 from hushstat.errors import HushstatError
+from hushstat.paths import expanded
 
 Location = str | os.PathLike[str] | None
 
@@ -58,7 +59,7 @@ class Database:
             )
         self._kind, self._turn = kind, Lock()
         # Unlike Path's own methods, these two accept an unknown user and a loop of links.
-        self.path = None if path is None else Path(os.path.realpath(os.path.expanduser(path)))  # noqa: PTH111
+        self.path = None if path is None else Path(os.path.realpath(expanded(path)))
 
     def create(self, fill: Callable[[sqlite3.Connection], object]) -> bool:
         """Make the database and `fill` it, unless it exists. Say whether it is new."""

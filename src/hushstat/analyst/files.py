@@ -8,6 +8,7 @@ from reprlib import repr as abridged
 from secrets import token_hex
 
 from hushstat.errors import HushstatError
+from hushstat.paths import expanded
 
 PathLike = str | os.PathLike[str]
 
@@ -15,7 +16,7 @@ PathLike = str | os.PathLike[str]
 def checked_path(path: object) -> Path:
     if not isinstance(path, str | os.PathLike) or "\0" in str(path):
         raise HushstatError(f"Give a file name, such as 'cps.release.json', not {abridged(path)}.")
-    return Path(os.path.expanduser(path))  # noqa: PTH111 (Path's raises for an unknown user)
+    return expanded(path)
 
 
 def check_writable(path: PathLike, *, overwrite: bool) -> None:

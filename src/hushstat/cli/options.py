@@ -7,6 +7,7 @@ from typing import Annotated
 from typer import Argument, Option
 
 from hushstat.errors import HushstatError
+from hushstat.paths import expanded
 
 FORMATS = "CSV or TSV (also gzipped), Parquet, Stata, SPSS, SAS or Excel"
 
@@ -31,5 +32,5 @@ def protect(out: Path, *inputs: str | Path | None) -> None:
 
 
 def _same_file(*paths: str | Path) -> bool:
-    first, second = (Path(os.path.realpath(os.path.expanduser(path))) for path in paths)  # noqa: PTH111
+    first, second = (Path(os.path.realpath(expanded(path))) for path in paths)
     return first == second or (first.exists() and second.exists() and first.samefile(second))

@@ -66,7 +66,9 @@ def release(
         raise hs.HushstatError("--out and --confirm-out must be different files.")
     for path in outs:
         check_writable(path, overwrite=force)  # before any privacy is spent
-        protect(path, *find_files(Path(data)), schema, ledger, default_ledger(schema))
+    inputs = *find_files(Path(data)), schema, ledger, default_ledger(schema)
+    for path in outs:
+        protect(path, *inputs)
     account = None if no_ledger else ledger or default_ledger(schema)
     options: dict[str, Any] = {
         "epsilon": epsilon,

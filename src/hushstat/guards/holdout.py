@@ -25,7 +25,7 @@ _COPIES_ON_WRITE = int(pd.__version__.split(".")[0]) >= 3
 def own(holdout: object) -> Rows:
     """Return a copy that later changes to the original cannot reach."""
     if isinstance(holdout, str | PathLike):
-        holdout = read_table(Path(holdout).expanduser())
+        holdout = read_table(Path(holdout))
     parts = holdout if isinstance(holdout, tuple) else (holdout,)
     copies = tuple(map(_copy, parts))
     if len(set(map(len, copies))) != 1 or len(copies[0]) < 2:

@@ -2,11 +2,12 @@
 
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
-from os import cpu_count
 from typing import Protocol
 
 import numpy as np
 from numpy.typing import NDArray
+
+from hushstat.threads import cores
 
 MIN_SCALE, MAX_SCALE = 2.0**16, 2.0**58
 THREAD_DRAWS = 256
@@ -42,7 +43,7 @@ class SecureRandomness:
         enable_features("contrib")
         integers = vector_domain(atom_domain(T="i64"))
         new_sampler = partial(make_gaussian, integers, l2_distance(T="f64"), scale=scale + 1)
-        zeros, threads = np.zeros(size, np.int64), min(size // THREAD_DRAWS, cpu_count() or 1)
+        zeros, threads = np.zeros(size, np.int64), min(size // THREAD_DRAWS, cores())
         if threads < 2:
             return np.array(new_sampler()(zeros), np.int64)
         with ThreadPoolExecutor(threads) as pool:

@@ -4,11 +4,11 @@ import tomllib
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from os import PathLike
-from os.path import expanduser
 from pathlib import Path
 from typing import Any
 
 from hushstat.errors import HushstatError
+from hushstat.paths import expanded
 from hushstat.schema.columns import Categorical, Column, Numeric
 from hushstat.schema.design import Design
 from hushstat.schema.formula import distinct, expand
@@ -79,9 +79,9 @@ class Schema:
         """Read a TOML file."""
         if not isinstance(path, str | PathLike):
             raise HushstatError(f"Give a schema's file name, not a {type(path).__name__}.")
-        path = expanduser(path)  # noqa: PTH111 (Path's raises for an unknown user)
+        path = expanded(path)
         try:
-            with Path(path).open("rb") as file:
+            with path.open("rb") as file:
                 raw = file.read(MAX_BYTES + 1)
             if len(raw) > MAX_BYTES:
                 raise HushstatError(f"A schema file is limited to {MAX_BYTES >> 20} MiB.")

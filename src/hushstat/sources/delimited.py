@@ -126,9 +126,11 @@ class TextPart:
         patterns = [] if self.header.expects_totals else [TOTALS]
         if self.last and not self.header.expects_summary:
             patterns.append(SUMMARY)
+        if not patterns:
+            return
         # Each search is far quicker than the next, and only Python says where.
         search = pl.Series([self.text.decode()]).str.contains
-        if not (patterns and search(TOTAL_WORDS)[0]):
+        if not search(TOTAL_WORDS)[0]:
             return
         for pattern in patterns:
             if search(pattern)[0]:

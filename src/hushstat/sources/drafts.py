@@ -37,7 +37,7 @@ def draft_schema(
     """Return the TOML text of a schema for a file, with the bounds and levels left to fill in."""
     if not isinstance(data, str | PathLike):
         raise HushstatError(f"A schema is drafted from a file, not from a {type(data).__name__}.")
-    found = file_variables(Path(data).expanduser(), Request({}, None, encoding, sheet))
+    found = file_variables(Path(data), Request({}, None, encoding, sheet))
     if len(found) > MAX_COLUMNS:
         raise HushstatError(f"{data} has more columns than a schema's limit of {MAX_COLUMNS:,}.")
     variables = {variable.name: variable for variable in found}.values()  # TOML has no twins

@@ -1,6 +1,5 @@
 """From a path, a folder or a glob to the parts of the files that it names."""
 
-import os
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 from glob import glob
@@ -8,6 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from hushstat.errors import HushstatError
+from hushstat.paths import expanded
 from hushstat.sources import delimited, labelled, parquet, workbooks
 from hushstat.sources.frames import FramePart
 from hushstat.sources.parts import Part, Request, Variable, reading
@@ -35,7 +35,7 @@ def file_variables(pattern: Path, request: Request) -> list[Variable]:
 
 def find_files(pattern: Path) -> list[Path]:
     """Return each file once, whatever symbolic links lead to it: nobody may be counted twice."""
-    pattern = Path(os.path.expanduser(pattern))  # noqa: PTH111 (Path's raises for an unknown user)
+    pattern = expanded(pattern)
     with reading(pattern):
         if pattern.is_dir():
             paths = [path for path in pattern.rglob("*") if not _hidden(path.relative_to(pattern))]

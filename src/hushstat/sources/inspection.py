@@ -16,7 +16,7 @@ from hushstat.sources.delimited import TextPart
 from hushstat.sources.identities import person_keys
 from hushstat.sources.parts import Part, Raw, Request, listed, locating
 from hushstat.sources.reader import table_parts
-from hushstat.sources.threads import map_on_threads
+from hushstat.threads import map_on_threads
 
 MANY_DROPPED, MANY_CENSORED = 0.05, 0.01
 FATES = ("missing", "unreadable", "too low", "too high")

@@ -7,7 +7,7 @@ import numpy as np
 
 from hushstat.arrays import Flags, Floats
 from hushstat.blocks import Block, Result, Table
-from hushstat.sources.threads import map_on_threads
+from hushstat.threads import map_on_threads
 
 BLOCK_ROWS = 32_768
 

@@ -10,7 +10,7 @@ from hushstat.arrays import Indices
 from hushstat.schema.quantities import Cells
 from hushstat.sources.cells import PERSON, joined, length, take
 from hushstat.sources.store import Fetch, Store
-from hushstat.sources.threads import map_on_threads
+from hushstat.threads import map_on_threads
 
 GOLDEN = np.uint64(0x9E3779B97F4A7C15)  # multiplying by it spreads even regular ids evenly
 HAND_ROWS, SHARE_ROWS = 1 << 10, 1 << 17

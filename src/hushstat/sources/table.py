@@ -19,7 +19,7 @@ from hushstat.sources.people import some_people, whole_people
 from hushstat.sources.progress import watched
 from hushstat.sources.reader import in_memory, read_cells, table_parts
 from hushstat.sources.store import Fetch, Store
-from hushstat.sources.threads import cores, map_on_threads
+from hushstat.threads import cores, map_on_threads
 
 CODED_CELLS = 1 << 22
 """A table up to this size is coded once, since all of its many passes take in everyone."""
